@@ -1,0 +1,72 @@
+"""Time gowerkit beside its peers, and optionally rewrite the tables in docs/performance.md."""
+
+import argparse
+import os
+import platform
+import re
+import warnings
+from importlib import import_module, metadata
+from pathlib import Path
+
+import llvmlite.binding
+
+from .timing import THREADS
+
+SUITES = ["matrix", "kinds"]
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PACKAGES = "gowerkit numba numpy pandas scipy scikit-learn faiss-cpu gower gower-exp mixdist"
+
+
+def setting():
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES.split())
+    processor = os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_name()
+    return (
+        f"Measured on {THREADS} threads of a `{processor}` processor, {platform.system()}, "
+        f"Python {platform.python_version()}; {versions}."
+    )
+
+
+def render(heading, rows):
+    """Print a Markdown table as its rows arrive, and return it."""
+    lines = []
+
+    def add(*new):
+        lines.extend(new)
+        print(*new, sep="\n", flush=True)
+
+    add(heading, "")
+    for number, row in enumerate(rows):
+        if number == 0:
+            add(f"| {' | '.join(row)} |", "|---" * len(row) + "|")
+        add(f"| {' | '.join(map(str, row.values()))} |")
+    add("")
+    return "\n".join(lines)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"default: all of {', '.join(SUITES)}")
+    parser.add_argument("--only", help="run only the tables whose function's name contains this")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for suite in options.suites or SUITES:
+        for table in import_module(f".{suite}", __package__).TABLES:
+            if options.only and options.only not in table.__name__:
+                continue
+            heading = " ".join(table.__doc__.split())
+            text = render(heading, table())
+            if options.write:
+                rewrite(f"{suite}.{table.__name__}", text)
+    if options.write:
+        rewrite("setting", setting() + "\n")
+
+
+def rewrite(key, text):
+    """Replace what stands between the page's two markers for this key."""
+    marker = f"<!-- {key} -->\n"
+    before, _, after = re.split(f"{re.escape(marker)}", PAGE.read_text())
+    PAGE.write_text(f"{before}{marker}{text}\n{marker}{after}")
+
+
+main()

@@ -1,0 +1,5 @@
+"""The gowerkit command: a thin layer over the library's public calls."""
+
+from .running import main
+
+__all__ = ["main"]

@@ -1,0 +1,76 @@
+"""Write the distance between every two rows, as .npy or CSV.
+
+examples:
+  gowerkit matrix penguins.csv -o distances.npy
+  gowerkit matrix sites.csv --id site --weights balanced -o distances.csv
+"""
+
+import shutil
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...errors import GowerError, TooLargeError
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--dtype", choices=["float64", "float32"], default="float64", help="default: float64"
+    )
+
+
+def run(job: "Job", options: Namespace) -> None:
+    import numpy as np
+
+    from ...pairwise import blocks
+    from ..writing import format_of, opened, write_table
+
+    is_array = format_of(options.output, (".npy", ".csv", ".tsv")) == ".npy"
+    rows, dtype = len(job.source.cells), np.dtype(options.dtype)
+    # As text, a distance takes a little over twice its bytes.
+    _require_disk(options.output, rows, dtype.itemsize * (1 if is_array else 2.4))
+    parts = blocks(job.table, dtype=dtype, metric=job.metric, **job.execution)
+    if is_array:
+        with opened(options.output) as file:
+            header = {"descr": dtype.str, "fortran_order": False, "shape": (rows, rows)}
+            np.lib.format.write_array_header_1_0(file, header)
+            for part in parts:
+                file.write(part.data)
+    else:
+        write_table(_frames(job, parts), options.output, header=bool(options.id))
+    if options.output:
+        job.note(f"Wrote {rows:,} x {rows:,} distances to {options.output}.")
+
+
+def _frames(job: "Job", parts: Iterator[Any]) -> Iterator[Any]:
+    """Plain numbers, or with --id a first row and column of names."""
+    import polars as pl
+
+    column, start = job.options.id, 0
+    names = job.row_names(job.source).cast(str).alias(column or "")
+    if column and (unfit := names.is_duplicated() | names.is_null() | (names == column)).any():
+        raise GowerError(
+            f"Column {column!r}, row {unfit.arg_true()[-1]}: an identifier is missing or "
+            "repeated. Give each row its own, or use --ignore in place of --id."
+        )
+    for part in parts:
+        frame = pl.from_numpy(part, names.to_list() if column else None, orient="row")
+        yield frame.insert_column(0, names[start : start + len(part)]) if column else frame
+        start += len(part)
+
+
+def _require_disk(path: str | None, rows: int, bytes_each: float) -> None:
+    from ...machine import size_text
+
+    if path in (None, "-") or (Path(path).exists() and not Path(path).is_file()):
+        return
+    size, free = rows * rows * bytes_each, shutil.disk_usage(Path(path).resolve().parent).free
+    if size > free:
+        raise TooLargeError(
+            f"A matrix of {rows:,} x {rows:,} needs {size_text(size)} on disk and "
+            f"{size_text(free)} is free. 'gowerkit neighbors' finds similar rows without it."
+        )

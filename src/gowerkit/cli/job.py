@@ -1,0 +1,194 @@
+"""One run of a subcommand: its tables, its metric, and where its result goes."""
+
+import os
+import re
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from ..columns import Binary, Kind, Ordinal
+from ..columns.choice import declared_kinds
+from ..errors import GowerError, suggestion
+from ..fitting import fit
+from ..loading import load
+from ..metric import Gower
+from ..table.values import BOOLEAN, TEXT, unit_of
+from .declarations import fitting_options
+from .messages import counted, say
+from .reading import Source, read_source
+from .reading.cells import MEASURED, typed
+
+_PLACE = re.compile(r"(Column .*?)(?: of (\w+))?, row (\d+):")
+
+
+class Job:
+    def __init__(self, options: Namespace) -> None:
+        self.options = options
+        self._sources: dict[str | None, Source] = {}
+        for name in "file", "query", "metric", "model":
+            path = getattr(options, name, None)
+            for output in options.output, getattr(options, "save", None):
+                if _same_file(path, output):
+                    raise GowerError(f"{output} is an input. Choose another name for the result.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """Point the library's errors at the file's line instead of the table's row."""
+        if isinstance(error, GowerError) and (place := _PLACE.match(str(error))):
+            source = self._sources.get(place[2]) or self.source
+            located = f"{source.locate(int(place[3]))}, c{place[1][1:]}:"
+            raise GowerError(located + str(error)[place.end() :]) from None
+
+    @property
+    def execution(self) -> dict[str, Any]:
+        """The `threads` and `progress` of a library call."""
+        shown = sys.stderr.isatty() and not self.options.quiet
+        return {"threads": self.options.threads, "progress": shown}
+
+    def note(self, message: str) -> None:
+        if not self.options.quiet:
+            say(message)
+
+    @cached_property
+    def source(self) -> Source:
+        source = self._read(self.options.file)
+        named = [self.options.id] * bool(self.options.id) + self.options.keep_na
+        for name in named:
+            if name not in source.cells:
+                raise GowerError(
+                    f"{source.name} has no column {name!r}. {suggestion(name, source.cells.columns)}"
+                )
+        return source
+
+    def _read(self, path: str) -> Source:
+        source = read_source(path, self.options)
+        for remark in source.remarks:
+            self.note(f"{source.name}: {remark}.")
+        return source
+
+    @cached_property
+    def _fitting(self) -> Any:
+        return fitting_options(self.options, self.source.cells.columns)
+
+    @cached_property
+    def saved_metric(self) -> Gower | None:
+        if not self.options.metric:
+            return None
+        if self._fitting:
+            raise GowerError(
+                "A saved metric fixes the kinds, scales and weights. Leave out either --metric or "
+                "the options that set them."
+            )
+        metric = load(self.options.metric)
+        return metric if isinstance(metric, Gower) else metric.metric
+
+    @cached_property
+    def _kinds(self) -> Mapping[Any, Kind | None]:
+        """What is known of the columns before they are read; None for those not to read."""
+        names = self.source.cells.columns
+        if self.saved_metric:
+            known = dict(self.saved_metric.columns)
+            used = {source for name, kind in known.items() for source in kind.sources(name)}
+            unused = [name for name in names if name not in used]
+            # A metric fitted on an array has no names, and takes the columns in order.
+            return {} if len(unused) == len(names) else dict.fromkeys(unused) | known
+        skipped = [name for name in (self.options.id, self.source.index) if name]
+        return dict.fromkeys(skipped) | declared_kinds(self._fitting.get("columns"))
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """The file's columns with their types. Those not compared are left as they are."""
+        wanted = {
+            source: _wanted(kind)
+            for name, kind in self._kinds.items()
+            for source in (kind.sources(name) if kind else (name,))
+        }
+        return typed(self.source, wanted, self.options)
+
+    @cached_property
+    def metric(self) -> Gower:
+        metric = self.saved_metric
+        if metric is None:
+            columns = {name: self._declared(name, kind) for name, kind in self._kinds.items()}
+            options = self._fitting | {"columns": columns}
+            metric = fit(self.table, **options, threads=self.options.threads)
+        kinds = Counter(kind.title for kind in metric.columns.values())
+        read_as = ", ".join(f"{count} {title}" for title, count in kinds.items())
+        self.note(f"{self.source.name}: {counted(len(self.table), 'row')}; columns: {read_as}.")
+        if not self.saved_metric and self.options.command != "describe":
+            for row in metric.describe():
+                if row["note"] and row["weight"]:
+                    hint = " If it is one, pass it as --id." * ("identifier" in row["note"])
+                    self.note(f"{row['column']!r} {row['note']}.{hint}")
+        return metric
+
+    def _declared(self, name: str, kind: Kind | None) -> Kind | str:
+        """Labels on the command line are text, so a file's own types must be put on them."""
+        dtype = self.table.schema.get(name, pl.String)
+        if dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean:
+            if isinstance(kind, Ordinal) and kind.levels:
+                return replace(kind, levels=_cast(name, kind.levels, dtype))
+            if isinstance(kind, Binary) and kind.present is not None:
+                return replace(kind, present=_cast(name, [kind.present], dtype)[0])
+        return kind or "ignore"
+
+    def other_table(self, path: str, title: str) -> tuple[Source, pl.DataFrame]:
+        """A second file, with each column read as the first file's is."""
+        source = self._sources[title] = self._read(path)
+        used = {each for name, kind in self.metric.columns.items() for each in kind.sources(name)}
+        wanted = {
+            name: _wanted_like(self.table[name]) if name in used and name in self.table else None
+            for name in source.cells.columns
+        }
+        return source, typed(source, wanted, self.options)
+
+    def row_names(self, source: Source) -> pl.Series:
+        """The identifier of each row, or its position from 0."""
+        name = self.options.id
+        if not name or name not in source.cells:
+            return pl.Series(np.arange(len(source.cells)))
+        names = source.cells[name]
+        return names.str.strip_chars() if source.is_text else names
+
+
+def _same_file(path: str | None, other: str | None) -> bool:
+    if not path or not other or not os.path.isfile(other):
+        return False
+    if path == "-":
+        return os.path.samestat(os.stat(0), os.stat(other))
+    return os.path.exists(path) and os.path.samefile(path, other)
+
+
+def _wanted(kind: Kind | None) -> str | None:
+    """What a column's text must be read as, to suit its kind: "" for whatever it looks like."""
+    if kind is None:
+        return None
+    if isinstance(kind, Ordinal | Binary):
+        labels = (kind.levels or ()) if isinstance(kind, Ordinal) else (*kind.labels, kind.present)
+        units = {unit_of(label) for label in labels if label is not None}
+        return TEXT if TEXT in units else ""
+    return TEXT if kind.title in ("nominal", "tags") else MEASURED
+
+
+def _wanted_like(column: pl.Series) -> str:
+    if column.dtype.is_numeric() or column.dtype.is_temporal():
+        return MEASURED
+    return BOOLEAN if column.dtype == pl.Boolean else "" if column.is_null().all() else TEXT
+
+
+def _cast(name: str, labels: Any, dtype: Any) -> list[Any]:
+    if dtype == pl.Boolean:
+        return [{"true": True, "false": False}.get(label.lower(), label) for label in labels]
+    try:
+        return pl.Series(labels).cast(dtype).to_list()
+    except pl.exceptions.PolarsError:
+        raise GowerError(f"Column {name!r} holds {dtype} values, unlike {list(labels)}.") from None

@@ -1,0 +1,57 @@
+"""The options that every subcommand shares."""
+
+import argparse
+from typing import Any
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected COLUMN=VALUE, not {text!r}")
+    return name, value
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    def repeatable(group: Any, flag: str, metavar: str, help: str) -> None:
+        kind = _assignment if "=" in metavar else str
+        group.add_argument(flag, metavar=metavar, help=help, type=kind, action="append", default=[])
+
+    parser.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
+    parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not compared")
+    parser.add_argument("--threads", metavar="N", type=int, help="default: all usable processors")
+    parser.add_argument("-q", "--quiet", action="store_true", help="no notes or progress bars")
+
+    metric = parser.add_argument_group("the distance (repeat an option for more columns)")
+    metric.add_argument("--metric", metavar="JSON", help="a saved metric, in place of these:")
+    repeatable(metric, "--ignore", "COLUMN,...", "leave columns out")
+    repeatable(
+        metric,
+        "--kind",
+        "COLUMN=KIND",
+        "numeric, log, nominal, binary, asymmetric, ordinal, ranks or podani",
+    )
+    repeatable(metric, "--levels", "COLUMN=LOW,...,HIGH", "an ordinal column's order")
+    repeatable(metric, "--range", "COLUMN=RANGE", "a number, a duration such as 30d, or iqr")
+    repeatable(metric, "--present", "COLUMN=LABEL", "the trait of an asymmetric binary column")
+    repeatable(metric, "--period", "COLUMN=PERIOD", "a circular column, such as hour=24")
+    repeatable(metric, "--tags", "COLUMN=SEPARATOR", "a column of several labels a cell")
+    repeatable(metric, "--shares", "NAME=COLUMN,...", "columns that divide a whole")
+    repeatable(metric, "--group", "NAME=COLUMN,...", "columns that count as one")
+    repeatable(metric, "--weight", "COLUMN=WEIGHT", "default: 1")
+    metric.add_argument("--weights", choices=["balanced", "correlation"], help="learn the weights")
+    metric.add_argument("--missing", choices=["skip", "distinct"], help="default: skip")
+    metric.add_argument(
+        "--undefined", metavar="D", type=float, help="the distance where nothing can be compared"
+    )
+
+    text = parser.add_argument_group("reading text (only needed where a file is ambiguous)")
+    text.add_argument("--separator", metavar="CHAR", help="between cells; 'tab' for a tab")
+    text.add_argument(
+        "--header", metavar="LINE", type=int, help="the line of column names; 0 for none"
+    )
+    text.add_argument("--footer", metavar="N", type=int, help="rows to leave out at the end")
+    text.add_argument("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    text.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark")
+    text.add_argument("--dates", choices=["dmy", "mdy"], help="day or month first")
+    repeatable(text, "--na", "TEXT", "a further spelling of missing")
+    repeatable(text, "--keep-na", "COLUMN", "a column in which NA and the like are labels")

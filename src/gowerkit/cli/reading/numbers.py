@@ -1,0 +1,55 @@
+"""Numbers as people write them: decimal commas, grouped digits, currencies and percentages."""
+
+import polars as pl
+
+POINT, COMMA = "point", "comma"
+
+_GROUPING = "[ '\u2019]"
+_SYMBOL = "[$€£¥₹%]"
+_SUFFIX = rf"(?:\s*{_SYMBOL}|\s[\pL°][\pL/°]*\d?)$"
+_UNIT = rf"^[-+\d.,\s']*\d({_SUFFIX})"
+_MARKS = {POINT: (r"\.", ","), COMMA: (",", r"\.")}
+
+
+def _pattern(mark: str, thousands: str) -> str:
+    # Groups of two are the Indian way: 12,34,567.
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{thousands}|{_GROUPING})\d{{2,3}})*(?:{thousands}|{_GROUPING})\d{{3}}"
+    return rf"^[-+]?(?:(?:{grouped}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?$"
+
+
+def has_leading_zeros(text: pl.Series) -> bool:
+    """Whether these are codes such as 007, which are labels."""
+    padded = text.filter(text.str.starts_with("0"))
+    return bool(padded.str.contains(r"^0\d+$").any())
+
+
+def parse_plain(text: pl.Series) -> pl.Series | None:
+    """The numbers, if every value is one as a program would write it."""
+    for dtype in pl.Int64, pl.Float64:
+        if text.head(20).cast(dtype, strict=False).null_count() == text.head(20).null_count():
+            numbers = text.cast(dtype, strict=False)
+            if numbers.null_count() == text.null_count():
+                if dtype == pl.Float64 and (numbers.abs() >= 2**53).any():
+                    whole = text.cast(pl.Int128, strict=False)
+                    return whole if whole.null_count() == text.null_count() else numbers
+                return numbers
+    return None
+
+
+def readings(text: pl.Series) -> dict[str, pl.Series]:
+    """The values in plain digits under each decimal mark, null where they are no number."""
+    text = text.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
+    text = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")
+    # A symbol or unit can go if it is the same throughout.
+    for affix, rest in (
+        (rf"^[-+]?({_SYMBOL})", rf"^([-+]?){_SYMBOL}\s*"),
+        (_UNIT, rf"(\d){_SUFFIX}"),
+    ):
+        if text.str.extract(affix).drop_nulls().n_unique() == 1:
+            text = text.str.replace(rest, "$1")
+    found = {}
+    for name, (mark, thousands) in _MARKS.items():
+        digits = text.str.replace_all(f"{thousands}|{_GROUPING}", "").str.replace(mark, ".")
+        fits = text.str.contains(_pattern(mark, thousands))
+        found[name] = pl.select(pl.when(fits).then(digits)).to_series()
+    return found

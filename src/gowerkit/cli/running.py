@@ -1,0 +1,75 @@
+"""Parses the command line, runs a subcommand, and turns failures into short messages."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from .. import __version__
+from ..errors import GowerError
+from .commands import COMMANDS
+from .messages import in_command_terms, say
+from .options import add_shared_options
+
+_EXAMPLES = """examples:
+  gowerkit describe penguins.csv
+  gowerkit compare penguins.csv 0 200
+  gowerkit matrix penguins.csv --ignore year -o distances.npy
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"gowerkit: {message}. See '{self.prog} --help'.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="gowerkit",
+        description="Gower's distance for tables of numbers, labels, ordered levels and gaps.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("--version", action="version", version=f"gowerkit {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        summary, _, examples = (command.__doc__ or "").partition("\n\n")
+        name = command.__name__.rpartition(".")[2]
+        subparser = subparsers.add_parser(name, help=summary, description=summary, epilog=examples)
+        subparser.add_argument("file", metavar="FILE", help="the table, or - for standard input")
+        command.add_options(subparser)
+        add_shared_options(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(in_command_terms(str(message)))
+            from .job import Job
+
+            with Job(options) as job:
+                options.run(job, options)
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return 141
+    except GowerError as error:
+        say(in_command_terms(str(error)))
+        return 1
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        return 1
+    except MemoryError:
+        say("Out of memory. Try fewer rows or columns.")
+        return 1
+    return 0

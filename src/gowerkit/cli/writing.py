@@ -1,0 +1,80 @@
+"""Writes results to standard output, or whole to a file."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+import polars.selectors as cs
+
+from ..errors import GowerError, listing
+from ..files import replacing
+from ..reports import Report
+
+TABLE_FORMATS = (".csv", ".tsv", ".parquet")
+
+# What a spreadsheet would run as a formula; a number with a sign is safe.
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NUMBER = r"^\s*[-+](?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*%?\s*$"
+
+
+def format_of(path: str | None, allowed: Iterable[str] = TABLE_FORMATS) -> str:
+    """The format that a path asks for; CSV for standard output and for names without an ending."""
+    ending = Path(path or "").suffix.lower() or ".csv"
+    if ending not in allowed:
+        raise GowerError(f"Cannot write {path}: its name must end in one of {listing(allowed)}.")
+    return ending
+
+
+@contextmanager
+def opened(path: str | None) -> Iterator[BinaryIO]:
+    if path in (None, "-"):
+        yield sys.stdout.buffer
+    else:
+        with replacing(str(path)) as draft, draft.open("wb") as file:
+            yield file
+
+
+def write_table(parts: Iterable[pl.DataFrame], path: str | None, header: bool = True) -> None:
+    """Write frames with the same columns, one below the other."""
+    ending = format_of(path)
+    with opened(path) as file:
+        if ending == ".parquet":
+            pl.concat(parts).write_parquet(file)
+            return
+        separator = "\t" if ending == ".tsv" else ","
+        for number, part in enumerate(parts):
+            if header and number == 0:
+                names = _for_spreadsheets(pl.DataFrame({"name": part.columns})).transpose()
+                _write_text(names, file, separator)
+            _write_text(_for_spreadsheets(part), file, separator)
+
+
+def _write_text(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
+    try:
+        frame.write_csv(file, include_header=False, separator=separator)
+    except OSError as error:  # Polars drops the error's number
+        raise BrokenPipeError() if "Broken pipe" in str(error) else error from None
+
+
+def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text that would be taken for a formula gets an apostrophe in front."""
+    frame = frame.with_columns(
+        (cs.categorical() | cs.enum()).cast(pl.String),
+        cs.list().cast(pl.List(pl.String)).list.join(";"),
+        cs.duration().dt.to_string("iso"),
+    )
+    text = cs.string()
+    unsafe = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return frame.with_columns(pl.when(unsafe).then(text.str.replace("^", "'")).otherwise(text))
+
+
+def write_report(report: Report, path: str | None) -> None:
+    """A report is laid out for reading, unless it goes to a file for tables."""
+    if path in (None, "-") or format_of(path, (".txt", *TABLE_FORMATS)) == ".txt":
+        with opened(path) as file:
+            file.write(f"{report}\n".encode())
+    else:
+        write_table([report.to_polars().fill_nan(None)], path)

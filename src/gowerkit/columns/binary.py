@@ -1,0 +1,92 @@
+"""Variables with two values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from ..engine.terms import LABEL, Term
+from ..errors import GowerError, listing
+from ..table import Labels, Name, Table
+from ..table.column import refuse
+from ..table.values import Label, to_label
+from .kind import Kind
+from .nominal import label_term
+
+
+@dataclass(frozen=True, repr=False)
+class Binary(Kind):
+    """Two labels. If `asymmetric`, two rows that both lack the trait are not compared on it.
+
+    `present` is the label that marks the trait. It defaults to True, 1 or "yes".
+    """
+
+    asymmetric: bool = False
+    present: Any = None
+    labels: tuple[Label, ...] = field(default=(), kw_only=True)
+
+    def checked(self, place: str) -> Self:
+        if self.asymmetric not in (True, False):
+            raise GowerError(f"{place}: asymmetric must be True or False, not {self.asymmetric!r}.")
+        return replace(self, asymmetric=bool(self.asymmetric), present=to_label(self.present))
+
+    def read(self, table: Table, name: Name) -> Labels:
+        return table[name].labels()
+
+    def fit(self, parts: Sequence[Labels]) -> Self:
+        labels = self._two_labels(parts)
+        present = self._present(labels, parts[0].place) if self.asymmetric else self.present
+        return replace(self, labels=labels, present=present)
+
+    def encode(self, values: Labels, reference: Labels | None = None) -> list[Term]:
+        labels = self._two_labels([values] if reference is None else [reference, values])
+        if not self.asymmetric:
+            return [label_term(values, reference)]
+        present = self._present(labels, values.place)
+        plane = values.spread([label == present for label in values.values])
+        return [Term(LABEL, (plane,), asymmetric=True)]
+
+    def _two_labels(self, parts: Sequence[Labels]) -> tuple[Label, ...]:
+        labels = list(self.labels)
+        for part in parts:
+            if all(label in labels for label in part.values):
+                continue
+            # Commonest first, so that the label reported is the likely slip.
+            codes = (-part.counts).argsort(kind="stable")[:3]
+            used = [part.values[code] for code in codes if part.counts[code]]
+            labels += [label for label in used if label not in labels]
+            if len(labels) > 2 and (found := part.first_of(labels[2:])):
+                refuse(
+                    part.place,
+                    found[0],
+                    f"{found[1]!r} is a third label in a binary column of {listing(labels[:2])}. "
+                    "Correct it, or declare the column nominal.",
+                )
+        if self.present is not None and len(labels) == 2 and self.present not in labels:
+            raise GowerError(
+                f"{parts[-1].place} holds {listing(labels)}, so present={self.present!r} never "
+                "occurs. Name one of these labels."
+            )
+        return tuple(labels)
+
+    def _present(self, labels: tuple[Label, ...], place: str) -> Any:
+        if self.present is not None:
+            return self.present
+        words = [label.lower() if isinstance(label, str) else label for label in labels]
+        marks = [label for label, word in zip(labels, words, strict=True) if word in (1, "yes")]
+        if len(marks) == 1:
+            return marks[0]
+        if words in ([], [0], ["no"]):
+            return None
+        raise GowerError(
+            f"{place} holds {listing(labels)}, and it is unclear which means present. "
+            f"Say so, as in Binary(asymmetric=True, present={labels[0]!r})."
+        )
+
+    @property
+    def title(self) -> str:
+        return "asymmetric" if self.asymmetric else "binary"
+
+    def scale(self) -> str:
+        if self.asymmetric and self.present is not None:
+            return f"present: {self.present}"
+        return " / ".join(sorted(map(str, self.labels)))

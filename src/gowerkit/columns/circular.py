@@ -1,0 +1,46 @@
+"""Values on a circle: hours, months, angles."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..engine.terms import ARC, Term
+from ..errors import GowerError
+from ..table import Name, Numbers, Table
+from ..table.values import exact
+from .kind import Kind
+from .numeric import check_size, check_unit, to_size
+
+
+@dataclass(frozen=True, repr=False)
+class Circular(Kind):
+    """The partial distance is the shorter arc over half the `period`, a timedelta for times."""
+
+    period: Any
+
+    def checked(self, place: str) -> Self:
+        period = to_size(self.period)
+        if period is None or not exact(period) > 0:
+            raise GowerError(
+                f"{place}: the period must be positive, such as 24 for hours or 360 for degrees, "
+                f"not {self.period!r}."
+            )
+        return replace(self, period=period)
+
+    def read(self, table: Table, name: Name) -> Numbers:
+        column = table[name].numbers()
+        check_size(column, self.period, "period")
+        return column
+
+    def encode(self, values: Numbers, reference: Numbers | None = None) -> list[Term]:
+        if reference is not None:
+            check_unit(values, reference)
+        period = float(exact(self.period))
+        positions = values.values if values.rest is None else values.values % period + values.rest
+        if np.fmin.reduce(positions) < 0 or np.fmax.reduce(positions) >= period:
+            positions = positions % period
+        return [Term(ARC, (positions,), cap=period / 2)]
+
+    def scale(self) -> str:
+        return f"period {self.period!r}"

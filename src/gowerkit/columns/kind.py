@@ -1,0 +1,64 @@
+"""What every kind of variable provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, Self
+
+from ..engine.terms import Term
+from ..table import Name, Table
+
+
+@dataclass(frozen=True, repr=False)
+class Kind(ABC):
+    """How one variable is compared. Fitting returns a copy with the scales filled in."""
+
+    def sources(self, name: Name) -> tuple[Name, ...]:
+        """The table's columns that the variable is made from."""
+        return (name,)
+
+    def checked(self, place: str) -> Self:
+        """The kind with its arguments in plain form. Checking waits until a column is known,
+        so that errors can name it."""
+        return self
+
+    @abstractmethod
+    def read(self, table: Table, name: Name) -> Any:
+        """The variable's values, in the shape that `fit` and `encode` take."""
+
+    def fit(self, parts: Sequence[Any]) -> Self:
+        """Learn the scales from the variable's values in one or more tables."""
+        return self
+
+    def lacks(self) -> str | None:
+        """What must be given or fitted before the kind can be used, if anything."""
+        return None
+
+    @abstractmethod
+    def encode(self, values: Any, reference: Any = None) -> list[Term]:
+        """Terms whose weights stand for a variable of weight 1.
+
+        `reference` is the variable's values in the table that these will be compared with.
+        The terms need only be comparable with that table's, or among themselves without one.
+        """
+
+    @property
+    def title(self) -> str:
+        return type(self).__name__.lower()
+
+    def scale(self) -> str:
+        """The fitted scale in a few words."""
+        return ""
+
+    def remarks(self, values: Any) -> list[str]:
+        """What about these values usually spoils an analysis."""
+        return []
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{field.name}={getattr(self, field.name)!r:.200}"
+            for field in fields(self)
+            if not field.kw_only
+            and (field.default is MISSING or getattr(self, field.name) is not field.default)
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"

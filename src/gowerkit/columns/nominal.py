@@ -1,0 +1,66 @@
+"""Labels that are either equal or different."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine.terms import LABEL, Term
+from ..errors import GowerError
+from ..table import Labels, Name, Table
+from ..table.column import reads_as_number
+from ..table.values import BOOLEAN, NUMBER, TEXT, Label
+from .kind import Kind
+
+
+@dataclass(frozen=True, repr=False)
+class Nominal(Kind):
+    """Labels without an order: the partial distance is 0 if they are equal, else 1."""
+
+    def read(self, table: Table, name: Name) -> Labels:
+        return table[name].labels()
+
+    def encode(self, values: Labels, reference: Labels | None = None) -> list[Term]:
+        return [label_term(values, reference)]
+
+    def remarks(self, values: Labels) -> list[str]:
+        used, rows = values.used(), int(values.counts.sum())
+        if rows >= 10 and len(used) > 0.9 * rows:
+            return ["looks like an identifier: nearly every row has its own label"]
+        if len(used) > 10 and values.units == {TEXT} and all(reads_as_number(str(x)) for x in used):
+            return ["holds numbers as text, which are compared as labels"]
+        spellings: dict[str, Label] = {}
+        for label in used if values.units == {TEXT} and len(used) <= 1000 else ():
+            plain = unicodedata.normalize("NFKC", str(label)).casefold().strip(" .")
+            if spellings.setdefault(plain, label) != label:
+                return [f"has both {spellings[plain]!r} and {label!r}, which count as different"]
+        return []
+
+
+def label_term(values: Labels, reference: Labels | None) -> Term:
+    """Codes from the reference's labels. Labels that it lacks share one more code, which is
+    enough because they are never compared with each other."""
+    known = len((values if reference is None else reference).values)
+    if reference is None:
+        codes = np.arange(known)
+    else:
+        check_same_sort(values, reference)
+        codes = values.find(reference.positions, known)
+    return Term(LABEL, (values.spread(codes + 1),), codes=known + 1)
+
+
+def check_same_sort(values: Labels, reference: Labels) -> None:
+    """Refuse labels that could never be equal, such as 1 in one table and "1" in the other."""
+    ours, theirs = (
+        {NUMBER if unit == BOOLEAN else unit for unit in column.units}
+        for column in (values, reference)
+    )
+    if ours and theirs and not ours & theirs and values.used() and reference.used():
+        raise mismatch(values.place, " and ".join(values.units), " and ".join(reference.units))
+
+
+def mismatch(place: str, found: str, expected: str) -> GowerError:
+    return GowerError(
+        f"{place} holds {found}, but is compared with {expected}. Convert one of them so that "
+        "both have the same type."
+    )

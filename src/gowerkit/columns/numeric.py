@@ -1,0 +1,173 @@
+"""Numbers, dates and durations, compared as a share of a range."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..engine.layout import extent
+from ..engine.terms import INTERVAL, PRECISE, Floats, Term
+from ..errors import GowerError
+from ..table import Name, Numbers, Table
+from ..table.column import refuse
+from ..table.values import DURATION, NUMBER, Moment, exact, to_label
+from .kind import Kind
+from .nominal import label_term, mismatch
+
+GIVEN, OBSERVED, IQR, ZERO_IQR = "given", "observed", "iqr", "zero iqr"
+
+
+@dataclass(frozen=True, repr=False)
+class Numeric(Kind):
+    """The partial distance is min(1, |a - b| / range).
+
+    `range` is max - min of the fitted rows unless it is a number, a timedelta for dates, or
+    "iqr". With `log`, values are replaced by their natural logarithms first, and a given range
+    is on that scale.
+    """
+
+    range: Any = None
+    log: bool = False
+    basis: str = field(default=GIVEN, kw_only=True)
+
+    def checked(self, place: str) -> Self:
+        if self.log not in (True, False):
+            raise GowerError(f"{place}: log must be True or False, not {self.log!r}.")
+        if self.range is None or (isinstance(self.range, str) and self.range == IQR):
+            return replace(self, log=bool(self.log))
+        size = to_size(self.range)
+        if size is None or exact(size) < 0:
+            raise GowerError(
+                f"{place}: range must be a positive number, a timedelta for dates, or 'iqr', "
+                f"not {self.range!r}."
+            )
+        return replace(self, range=size, log=bool(self.log))
+
+    def read(self, table: Table, name: Name) -> Numbers:
+        column = table[name].numbers()
+        return _logarithms(column) if self.log else column
+
+    def fit(self, parts: Sequence[Numbers]) -> Self:
+        if not self.lacks():
+            for part in parts:
+                check_size(part, self.range, "range")
+            return self
+        parts = [part for part in parts if not part.is_empty()]
+        if not parts:
+            return replace(self, range=0, basis=OBSERVED)
+        for part in parts:
+            check_unit(part, parts[0])
+        values, factor = _comparable(parts)
+        low, high, _ = extent(values)
+        width, basis = high - low, OBSERVED
+        if self.range == IQR:
+            first, third = np.quantile(values[~np.isnan(values)] - low, [0.25, 0.75]).tolist()
+            width, basis = (third - first, IQR) if third > first else (width, ZERO_IQR)
+        size: Any = width if factor == 1 else int(width) * factor
+        if parts[0].unit != NUMBER:
+            size = Moment(DURATION, int(width) * 1000 + round(width % 1 * 1000))
+        return replace(self, range=size, basis=basis)
+
+    def lacks(self) -> str | None:
+        return "a range, as in Numeric(range=100)" if self.range in (None, IQR) else None
+
+    def encode(self, values: Numbers, reference: Numbers | None = None) -> list[Term]:
+        if reference is not None:
+            check_unit(values, reference)
+        width = exact(self.range)
+        if not width:
+            return [label_term(values.labels(), None if reference is None else reference.labels())]
+        check_size(values, self.range, "range")
+        planes = (values.values,) if values.rest is None else (values.values, values.rest)
+        if not 2.0**-200 < width < 2.0**200:
+            # A power of two keeps the range and its inverse finite, and changes no ratio.
+            shift = 2**200
+            width, factor = (width / shift, 1 / shift) if width > 1 else (width * shift, shift)
+            with np.errstate(over="ignore"):
+                planes = tuple((plane * float(factor)).clip(-1e308, 1e308) for plane in planes)
+        return [Term(INTERVAL if len(planes) == 1 else PRECISE, planes, cap=float(width))]
+
+    def scale(self) -> str:
+        size = f"{self.range:.6g}" if isinstance(self.range, float) else f"{self.range!r:.24}"
+        text = {
+            GIVEN: f"range {size} (given)",
+            IQR: f"IQR {size}",
+            ZERO_IQR: f"range {size} (IQR is 0)",
+        }.get(self.basis, f"range {size}")
+        return f"log {text}" if self.log else text
+
+    def remarks(self, values: Numbers) -> list[str]:
+        if values.is_empty():
+            return []
+        known = _comparable([values])[0]
+        known = known[~np.isnan(known)]
+        if len(known) < 10:
+            return []
+        if values.unit == NUMBER and known[-1] - known[0] == len(known) - 1:
+            if (np.diff(known) == 1).all():
+                return ["looks like an identifier: it counts up the rows"]
+        if self.basis not in (OBSERVED, ZERO_IQR):
+            return []
+        known.sort()
+        few = max(1, len(known) // 200)
+        bulk, whole = known[-1 - few] - known[few], known[-1] - known[0]
+        if bulk < whole / 5:
+            return [
+                f"a few outliers set the range: the other rows span {bulk / whole:.1%} of it; "
+                "consider an IQR, given or log range"
+            ]
+        return []
+
+
+def to_size(value: Any) -> int | float | Moment | None:
+    """A range or period as a finite number or a duration, None if it is neither."""
+    size = to_label(value) if np.ndim(value) == 0 else None
+    if isinstance(size, Moment):
+        return size if size.unit == DURATION else None
+    if isinstance(size, str | bool) or (isinstance(size, float) and not math.isfinite(size)):
+        return None
+    return size
+
+
+def check_size(column: Numbers, size: Any, called: str) -> None:
+    """A range or period must be a duration for dates and a number for numbers."""
+    if isinstance(size, Moment) == (column.unit == NUMBER) and size and not column.is_empty():
+        needed = "a number" if column.unit == NUMBER else "a timedelta"
+        raise GowerError(
+            f"{column.place} holds {column.unit}, but its {called} is {size!r}. "
+            f"Give the {called} as {needed}, or convert the column."
+        )
+
+
+def check_unit(column: Numbers, reference: Numbers) -> None:
+    if column.unit != reference.unit and not column.is_empty() and not reference.is_empty():
+        raise mismatch(column.place, column.unit, reference.unit)
+
+
+def _comparable(parts: Sequence[Numbers]) -> tuple[Floats, int]:
+    """All values as floats whose differences are accurate, and the factor they were divided by."""
+    values = parts[0].values if len(parts) == 1 else np.concatenate([p.values for p in parts])
+    low, high, _ = extent(values)
+    if high - low == math.inf:
+        return values / 4, 4
+    if all(part.rest is None for part in parts):
+        return values, 1
+    rests = [np.zeros(len(part)) if part.rest is None else part.rest for part in parts]
+    return (values - low) + np.concatenate(rests), 1
+
+
+def _logarithms(column: Numbers) -> Numbers:
+    if column.unit not in (NUMBER, DURATION):
+        raise GowerError(f"{column.place} holds {column.unit}, which have no logarithm.")
+    values = column.values if column.rest is None else column.values + column.rest
+    invalid = values <= 0
+    if invalid.any():
+        row = int(invalid.argmax())
+        refuse(
+            column.place,
+            row,
+            f"{column.cell(row)!r} has no logarithm. Shift the values above 0, or do without log.",
+        )
+    return Numbers(column.place, np.log(values))

@@ -1,0 +1,60 @@
+"""Several columns that divide a whole: diet, land use, fuzzy traits."""
+
+from collections.abc import Set
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..engine.terms import INTERVAL, Floats, Term
+from ..errors import GowerError
+from ..table import Name, Table
+from ..table.column import refuse
+from ..table.values import DURATION, NUMBER
+from .kind import Kind
+
+
+@dataclass(frozen=True, repr=False)
+class Shares(Kind):
+    """One variable in place of `columns`: rows are scaled to sum 1, and the partial distance is
+    half the sum of their absolute differences. A row of zeros, or with a gap, is missing."""
+
+    columns: Any
+
+    def checked(self, place: str) -> Self:
+        listed = hasattr(self.columns, "__iter__") and not isinstance(self.columns, str | Set)
+        columns = tuple(self.columns) if listed else ()
+        if len(columns) < 2:
+            raise GowerError(
+                f"{place}: Shares needs a list of at least two columns, not {self.columns!r}."
+            )
+        return replace(self, columns=columns)
+
+    def sources(self, name: Name) -> tuple[Name, ...]:
+        return tuple(self.columns)
+
+    def read(self, table: Table, name: Name) -> Floats:
+        amounts = np.empty((len(self.columns), table.rows))
+        for amount, source in zip(amounts, self.columns, strict=True):
+            column = table[source].numbers()
+            if column.unit not in (NUMBER, DURATION):
+                raise GowerError(f"{column.place} holds {column.unit}, which cannot be shares.")
+            if (negative := column.values < 0).any():
+                row = int(negative.argmax())
+                problem = f"the share {column.cell(row)!r} is negative. Shares must be 0 or more."
+                refuse(column.place, row, problem)
+            amount[:] = column.values
+        with np.errstate(invalid="ignore"):
+            amounts /= amounts.max(axis=0)  # so that the sum cannot overflow
+        # Added in turn, since NumPy's order of summing depends on the number of rows.
+        amounts /= sum(amounts)
+        return amounts
+
+    def encode(self, values: Floats, reference: Floats | None = None) -> list[Term]:
+        return [
+            Term(INTERVAL, (plane,), weight=0.5, presence=float(number == 0))
+            for number, plane in enumerate(values)
+        ]
+
+    def scale(self) -> str:
+        return ", ".join(map(str, self.columns))

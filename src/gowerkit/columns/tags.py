@@ -1,0 +1,95 @@
+"""A set of labels in each row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..engine.terms import BIT_SET, LIST_SET, Floats, Integers, Term
+from ..errors import GowerError
+from ..machine import require_memory
+from ..table import Labels, Lists, Name, Table
+from ..table.arrays import from_cells
+from ..table.column import refuse
+from .kind import Kind
+from .nominal import check_same_sort
+
+
+@dataclass(frozen=True, repr=False)
+class Tags(Kind):
+    """The Jaccard distance of two sets, from lists or from text split at `separator`.
+    Two empty sets are not compared."""
+
+    separator: str | None = None
+
+    def checked(self, place: str) -> Self:
+        if self.separator is not None and not (isinstance(self.separator, str) and self.separator):
+            raise GowerError(
+                f"{place}: separator must be text such as ';', not {self.separator!r}."
+            )
+        return self
+
+    def read(self, table: Table, name: Name) -> Lists:
+        column = table[name]
+        return column if isinstance(column, Lists) else self._split(column.labels())
+
+    def _split(self, text: Labels) -> Lists:
+        if self.separator is None and (found := text.first_of(text.values)):
+            refuse(
+                text.place,
+                found[0],
+                f"{found[1]!r} is not a list. Say what divides the tags, as in Tags(separator=';').",
+            )
+        pieces = [
+            [tag for piece in str(label).split(self.separator) if (tag := piece.strip())]
+            for label in text.values
+        ]
+        members = from_cells(text.place, [tag for tags in pieces for tag in tags]).labels()
+        lengths = np.array([*map(len, pieces), 0])
+        starts, sizes = (np.cumsum(lengths) - lengths)[text.codes], lengths[text.codes]
+        taken = np.repeat(starts, sizes) + _count_within(sizes)
+        members = Labels(text.place, members.codes[taken], members.values)
+        return Lists(text.place, np.where(text.codes < 0, -1, sizes), members)
+
+    def encode(self, values: Lists, reference: Lists | None = None) -> list[Term]:
+        rows, codes = _distinct_members(values)
+        sizes = np.where(values.sizes < 0, np.nan, np.bincount(rows, minlength=len(values)))
+        if reference is None:
+            reference = values
+        else:
+            # Tags that the reference lacks are never shared, so they count in the size alone.
+            check_same_sort(values.members, reference.members)
+            codes = values.members.find(reference.members.positions, -1)[codes]
+            rows, codes = rows[codes >= 0], codes[codes >= 0]
+        words = -(-len(reference.members.values) // 64)
+        if words <= int(reference.sizes.max()) ** 2:
+            bits = _planes(values, words, 0.0)
+            ones = np.uint64(1) << (codes % 64).astype(np.uint64)
+            np.bitwise_or.at(bits.view(np.uint64), (codes // 64, rows), ones)
+            return [Term(BIT_SET, (sizes, *bits), asymmetric=True)]
+        slots = _count_within(np.bincount(rows))
+        members = _planes(values, int(slots.max(initial=0)) + 1, np.nan)
+        members[slots, rows] = codes
+        return [Term(LIST_SET, (sizes, *members), asymmetric=True)]
+
+    def scale(self) -> str:
+        return "" if self.separator is None else f"split at {self.separator!r}"
+
+
+def _distinct_members(values: Lists) -> tuple[Integers, Integers]:
+    """The row and code of each tag, by row, without repeats and missing tags."""
+    count, codes = max(1, len(values.members.values)), values.members.codes
+    rows = np.repeat(np.arange(len(values)), values.sizes.clip(0))
+    keys = np.sort((rows * count + codes)[codes >= 0])
+    return np.divmod(keys[np.diff(keys, prepend=-1) > 0], count)
+
+
+def _count_within(sizes: Integers) -> Integers:
+    """0, 1, 2, ... afresh for each group."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def _planes(values: Lists, count: int, filler: float) -> Floats:
+    remedy = "Drop the rarest tags, or shorten the longest lists."
+    require_memory(16 * count * len(values), values.place, remedy)
+    return np.full((count, len(values)), filler)

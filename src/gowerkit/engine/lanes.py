@@ -1,0 +1,249 @@
+"""A Numba type for LANES values side by side, which LLVM keeps in SIMD registers.
+
+Numba's own vectoriser cannot hold running sums in registers across a loop over columns.
+With this type a kernel reads like scalar code. Scalars mix freely with lanes, and every
+operation is plain IEEE arithmetic, so results do not depend on the width of the registers.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 64
+
+Lanes = Any  # for annotations: Numba's types mean nothing to a type checker
+Emit = Callable[..., ir.Value]
+
+
+class LanesType(types.Type):
+    def __init__(self, element: types.Type) -> None:
+        self.element = element
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
+        element = manager.lookup(lanes.element).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+
+
+_MASK = LanesType(types.boolean)
+_FLOATS = LanesType(types.float64)
+_WORDS = LanesType(types.int64)
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+def _spread(context: Any, builder: Any, value: Any, source: Any, target: LanesType) -> ir.Value:
+    """Repeat a scalar in every lane; lanes pass through."""
+    if isinstance(source, LanesType):
+        return value
+    empty = ir.Constant(context.get_value_type(target), ir.Undefined)
+    scalar = context.cast(builder, value, source, target.element)
+    first = builder.insert_element(empty, scalar, _I32(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, LANES), None))
+
+
+def _call(builder: Any, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _is_float(value: ir.Value) -> bool:
+    return isinstance(value.type.element, ir.DoubleType)
+
+
+def _first_lanes(arguments: Any) -> LanesType | None:
+    return next((each for each in arguments if isinstance(each, LanesType)), None)
+
+
+def _define_operator(function: Any, emit: Emit, result: LanesType | None = None) -> None:
+    def typer(a: Any, b: Any) -> LanesType | None:
+        lanes = _first_lanes((a, b))
+        return lanes and (result or lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        lanes = _first_lanes(signature.args)
+        assert lanes
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
+
+    type_callable(function)(lambda context: typer)
+    for operands in (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType):
+        lower_builtin(function, *operands)(lower)
+
+
+def _arithmetic(on_floats: str, on_integers: str) -> Emit:
+    return lambda builder, a, b: getattr(builder, on_floats if _is_float(a) else on_integers)(a, b)
+
+
+def _comparison(symbol: str) -> Emit:
+    def emit(builder: Any, a: ir.Value, b: ir.Value) -> ir.Value:
+        if not _is_float(a):
+            return builder.icmp_unsigned(symbol, a, b)
+        compare = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
+        return compare(symbol, a, b)
+
+    return emit
+
+
+def _extreme(symbol: str) -> Emit:
+    """`min` or `max`. As in Python, the first operand is the result if either is NaN."""
+    return lambda builder, a, b: builder.select(_comparison(symbol)(builder, b, a), b, a)
+
+
+_define_operator(operator.add, _arithmetic("fadd", "add"))
+_define_operator(operator.sub, _arithmetic("fsub", "sub"))
+_define_operator(operator.mul, _arithmetic("fmul", "mul"))
+_define_operator(operator.truediv, _arithmetic("fdiv", "udiv"))
+_define_operator(operator.and_, lambda builder, a, b: builder.and_(a, b))
+_define_operator(operator.or_, lambda builder, a, b: builder.or_(a, b))
+_define_operator(operator.eq, _comparison("=="), _MASK)
+_define_operator(operator.ne, _comparison("!="), _MASK)
+_define_operator(operator.lt, _comparison("<"), _MASK)
+_define_operator(operator.le, _comparison("<="), _MASK)
+_define_operator(min, _extreme("<"))
+_define_operator(max, _extreme(">"))
+
+
+@intrinsic
+def spread(typing: Any, scalar: Any) -> Any:
+    """The scalar in every lane."""
+    lanes = LanesType(types.unliteral(scalar))
+    return lanes(scalar), lambda context, builder, _, values: _spread(
+        context, builder, values[0], scalar, lanes
+    )
+
+
+@intrinsic
+def magnitude(typing: Any, lanes: Any) -> Any:
+    """Absolute values of floats."""
+    return lanes(lanes), lambda context, builder, _, values: _call(
+        builder, f"llvm.fabs.v{LANES}f64", values[0].type, *values
+    )
+
+
+@intrinsic
+def multiply_add(typing: Any, lanes: Any, factor: Any, addend: Any) -> Any:
+    """lanes * factor + addend, in one instruction where the processor has one."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        pairs = zip(values, signature.args, strict=True)
+        operands = [_spread(context, builder, *pair, lanes) for pair in pairs]
+        return _call(builder, f"llvm.fmuladd.v{LANES}f64", values[0].type, *operands)
+
+    return lanes(lanes, factor, addend), lower
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """As `numpy.where`."""
+    lanes = _first_lanes((chosen, otherwise)) or LanesType(types.unliteral(chosen))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        pairs = zip(values[1:], signature.args[1:], strict=True)
+        return builder.select(values[0], *(_spread(context, builder, *p, lanes) for p in pairs))
+
+    return lanes(mask, chosen, otherwise), lower
+
+
+@intrinsic
+def to_floats(typing: Any, lanes: Any) -> Any:
+    """Unsigned integers as float64."""
+    return _FLOATS(lanes), lambda context, builder, _, values: builder.uitofp(
+        values[0], context.get_value_type(_FLOATS)
+    )
+
+
+@intrinsic
+def as_words(typing: Any, lanes: Any) -> Any:
+    """The bits of floats as 64-bit integers."""
+    return _WORDS(lanes), lambda context, builder, _, values: builder.bitcast(
+        values[0], context.get_value_type(_WORDS)
+    )
+
+
+@intrinsic
+def count_ones(typing: Any, words: Any) -> Any:
+    """The number of set bits in each lane."""
+    return words(words), lambda context, builder, _, values: _call(
+        builder, f"llvm.ctpop.v{LANES}i64", values[0].type, *values
+    )
+
+
+@intrinsic
+def to_bits(typing: Any, mask: Any) -> Any:
+    """A mask as an integer with one bit a lane."""
+    return types.int64(mask), lambda context, builder, _, values: builder.bitcast(values[0], _I64)
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit of a non-zero integer."""
+    return types.int64(types.int64), lambda context, builder, _, values: _call(
+        builder, "llvm.cttz.i64", _I64, values[0], cgutils.true_bit
+    )
+
+
+def _address(context: Any, builder: Any, array: Any, value: Any, offset: Any) -> ir.Value:
+    data = context.make_array(array)(context, builder, value).data
+    vector = context.get_value_type(LanesType(array.dtype))
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    """LANES elements of a contiguous array, from a flat offset."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        address = _address(context, builder, array, *values)
+        return builder.load(address, typ=context.get_value_type(signature.return_type), align=1)
+
+    return LanesType(array.dtype)(array, types.intp), lower
+
+
+@intrinsic
+def repeat(typing: Any, array: Any, offset: Any) -> Any:
+    """The element at a flat offset of a contiguous array, in every lane."""
+    lanes = LanesType(array.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        data = context.make_array(array)(context, builder, values[0]).data
+        element = builder.load(builder.gep(data, [values[1]]))
+        return _spread(context, builder, element, array.dtype, lanes)
+
+    return lanes(array, types.intp), lower
+
+
+@intrinsic
+def load_column(typing: Any, square: Any, column: Any) -> Any:
+    """One column of a contiguous array with LANES rows and columns."""
+    lanes = LanesType(square.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        top = builder.gep(context.make_array(square)(context, builder, values[0]).data, values[1:])
+        result = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+        for lane in range(LANES):
+            element = builder.load(builder.gep(top, [_I64(lane * LANES)]))
+            result = builder.insert_element(result, element, _I32(lane))
+        return result
+
+    return lanes(square, types.intp), lower
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Write all lanes at a flat offset, rounding floats to the array's precision."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, *values[:2])
+        vector = context.get_value_type(LanesType(array.dtype))
+        value = values[2] if values[2].type == vector else builder.fptrunc(values[2], vector)
+        builder.store(value, address, align=1)
+
+    return types.none(array, types.intp, lanes), lower

@@ -1,0 +1,104 @@
+"""Terms laid out in memory for the kernel."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .lanes import LANES
+from .terms import Floats, Integers, Term
+
+MISSING_BYTE = 255
+
+
+class Panels(NamedTuple):
+    """Rows in groups of LANES, as arrays indexed [panel, plane, lane].
+
+    The bytes hold the codes of counted labels that fit, then one plane that is 1 throughout, then
+    a state for each other term that needs one: 0 for absent, 1 for present, or MISSING_BYTE.
+    """
+
+    floats: Floats
+    bytes: NDArray[np.uint8]
+
+
+class Slot(NamedTuple):
+    """Where a term is kept, and what a plan needs to know of its values."""
+
+    term: Term  # without its planes
+    first_float: int
+    floats: int  # 0 if the term is kept in bytes
+    byte: int  # the plane of its codes or states
+    low: float
+    high: float
+    gaps: bool
+
+
+@dataclass(frozen=True)
+class Packed:
+    rows: int
+    panels: Panels
+    slots: list[Slot]
+
+
+def pack(terms: list[Term], order: Integers | None = None) -> Packed:
+    """Lay out the terms' rows, or those that `order` lists, repeating the last as padding."""
+    slots, float_planes, byte_planes = _assign_slots(terms)
+    rows = len(terms[0].planes[0]) if order is None else len(order)
+    count = -(-rows // LANES)
+    panels = Panels(
+        aligned((count, float_planes, LANES), np.float64),
+        aligned((count, byte_planes, LANES), np.uint8),
+    )
+    panels.bytes.fill(1)
+    padded = np.empty((count, LANES))
+    flat = padded.reshape(-1)
+    for term, slot in zip(terms, slots, strict=True):
+        for number, plane in enumerate(term.planes):
+            if order is None:
+                flat[:rows] = plane
+            else:
+                np.take(plane, order, out=flat[:rows], mode="clip")
+            flat[rows:] = flat[rows - 1]
+            if not slot.floats:
+                panels.bytes[:, slot.byte] = np.fmin(padded, MISSING_BYTE) if slot.gaps else padded
+                continue
+            panels.floats[:, slot.first_float + number] = padded
+            if number == 0 and (slot.gaps or term.asymmetric):
+                missing = np.isnan(padded) * np.uint8(MISSING_BYTE)
+                panels.bytes[:, slot.byte] = missing | ((padded != 0) if term.asymmetric else 1)
+    return Packed(rows, panels, slots)
+
+
+def _assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
+    """The terms' slots, and the numbers of float and byte planes that they take."""
+    in_bytes = [term.is_counted and term.codes < MISSING_BYTE for term in terms]
+    all_present = sum(in_bytes)
+    slots, next_float, next_code, next_state = [], 0, 0, all_present + 1
+    for term, small in zip(terms, in_bytes, strict=True):
+        low, high, gaps = extent(term.planes[0])
+        byte, floats = all_present, 0 if small else len(term.planes)
+        if small:
+            byte, next_code = next_code, next_code + 1
+        elif gaps or term.asymmetric:
+            byte, next_state = next_state, next_state + 1
+        bare = Term(term.form, (), term.cap, term.weight, term.presence, term.asymmetric)
+        slots.append(Slot(bare, next_float, floats, byte, low, high, gaps))
+        next_float += floats
+    return slots, next_float, next_state
+
+
+def extent(values: Floats) -> tuple[float, float, bool]:
+    """The lowest and highest value, NaN if there is none, and whether any is missing."""
+    low = float(np.minimum.reduce(values))
+    if low == low:
+        return low, float(np.maximum.reduce(values)), False
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values)), True
+
+
+def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> NDArray[Any]:
+    """An empty array that starts on a cache line, so that no SIMD load straddles two."""
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % 64)

@@ -1,0 +1,30 @@
+"""Writing a file so that readers see the old content or the new, never a part."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` if the block succeeds."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        yield Path(path)  # a pipe or device cannot be replaced
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

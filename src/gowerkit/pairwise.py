@@ -1,0 +1,204 @@
+"""Distances between all pairs of rows, or between matching rows."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .engine.fill import fill, fill_pairs
+from .engine.layout import Packed, pack
+from .engine.scheduler import Progress, Scheduler, spans
+from .engine.terms import Integers
+from .errors import GowerError, check_count, warn
+from .fitting import Options, prepare
+from .machine import require_memory
+from .metric import Gower
+from .table import Table, read_rows, read_table
+
+Distances = NDArray[np.floating[Any]]
+
+_BLOCK_BYTES = 32_000_000
+_ALTERNATIVES = (
+    "gowerkit.nearest finds similar rows without it, and gowerkit.blocks streams it. "
+    "Or use dtype=float32, gowerkit.condensed, or a memory-mapped file as out=."
+)
+
+
+def matrix(
+    x: Any,
+    y: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Distances | None = None,
+    *,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Distances:
+    """The distance from every row of x to every row of y, or of x itself, shaped (n, m).
+
+    Without a `metric`, one is fitted on both tables together, with `fit`'s options.
+    `dtype` is float64 or float32. `out` is an array to fill, which may be a memmap.
+    """
+    scheduler, tables = Scheduler(threads, progress), _read(x, y)
+    out = _output((tables[0].rows, tables[-1].rows), dtype, out)
+    return _filled(_pack(tables, metric, options, scheduler), out, scheduler)
+
+
+def condensed(
+    x: Any,
+    dtype: DTypeLike | None = None,
+    out: Distances | None = None,
+    *,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Distances:
+    """The matrix's upper triangle as a vector, in the order of SciPy's `pdist`."""
+    scheduler, table = Scheduler(threads, progress), read_table(x)
+    out = _output((math.comb(table.rows, 2),), dtype, out)
+    return _filled(_pack([table], metric, options, scheduler), out, scheduler)
+
+
+def paired(
+    x: Any,
+    y: Any,
+    dtype: DTypeLike | None = None,
+    out: Distances | None = None,
+    *,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Distances:
+    """The distance from each row of x to the row of y in the same position."""
+    scheduler = Scheduler(threads, progress)
+    tables = [read_table(x)] if y is x else [read_rows(x, "x"), read_rows(y, "y")]
+    if tables[0].rows != tables[-1].rows:
+        raise GowerError(
+            f"x has {tables[0].rows} rows and y has {tables[-1].rows}, but paired needs equal "
+            "numbers. Use gowerkit.matrix to compare every row with every other."
+        )
+    out = _output((tables[0].rows,), dtype, out)
+    job = _pack(tables, metric, options, scheduler)
+    distances = fill_pairs(job.x, job.y, scheduler)
+    unknown = np.flatnonzero(np.isnan(distances))
+    distances[unknown] = 0 if y is x else job.undefined
+    if y is not x:
+        job.warn_of(unknown, unknown)
+    out[:] = distances
+    return out
+
+
+def blocks(
+    x: Any,
+    y: Any = None,
+    dtype: DTypeLike | None = None,
+    *,
+    rows: int | None = None,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Iterator[Distances]:
+    """The matrix from top to bottom as arrays of `rows` rows, computed as they are asked for.
+
+    By default a block takes about 32 MB.
+    """
+    scheduler, precision = Scheduler(threads, progress), _precision(dtype)
+    job = _pack(_read(x, y), metric, options, scheduler)
+    if rows is None:
+        rows = max(1, _BLOCK_BYTES // (job.y.rows * precision.itemsize))
+    return _stream(job, check_count("rows", rows), precision, scheduler)
+
+
+class _Job(NamedTuple):
+    x: Packed
+    y: Packed
+    undefined: float
+
+    def warn_of(self, rows: Integers, partners: Integers) -> bool:
+        """Warn if there are pairs whose distance is left as NaN."""
+        if not len(rows) or not math.isnan(self.undefined):
+            return False
+        warn(
+            f"Some distances are NaN: {undefined_pairs(rows, partners, self.x is self.y)}. Set "
+            "undefined= for another value, or missing='distinct' to compare the gaps."
+        )
+        return True
+
+
+def undefined_pairs(rows: Integers, partners: Integers, one_table: bool) -> str:
+    pairs = list(zip(rows[:6].tolist(), partners[:6].tolist(), strict=True))
+    if one_table:
+        pairs = sorted({(min(pair), max(pair)) for pair in pairs})
+    form = "rows {} and {}" if one_table else "row {} of x and row {} of y"
+    examples = "; ".join(form.format(*pair) for pair in pairs[:3])
+    return f"no column can be compared for {examples}{'; and others' * (len(pairs) > 3)}"
+
+
+def _read(x: Any, y: Any) -> list[Table]:
+    return [read_table(x)] if y is None or y is x else [read_rows(x, "x"), read_rows(y, "y")]
+
+
+def _pack(
+    tables: list[Table], metric: Gower | None, options: Options, scheduler: Scheduler
+) -> _Job:
+    definition, values = prepare(tables, metric, options, scheduler)
+    y = pack(definition.encode(values[-1]))
+    x = y if len(values) == 1 else pack(definition.encode(*values))
+    return _Job(x, y, definition.fill_value)
+
+
+def _filled(job: _Job, out: Distances, scheduler: Scheduler) -> Distances:
+    partners = fill(job.x, job.y, np.asarray(out), job.undefined, scheduler)
+    rows = np.flatnonzero(partners >= 0)
+    job.warn_of(rows, partners[rows])
+    return out
+
+
+def _stream(
+    job: _Job, height: int, dtype: np.dtype[Any], scheduler: Scheduler
+) -> Iterator[Distances]:
+    warned = False
+    with scheduler.reporting(job.x.rows) as report:
+        for start, stop in spans(job.x.rows, height):
+            block = _output((stop - start, job.y.rows), dtype, None, "Ask for fewer rows=.")
+            partners = fill(job.x, job.y, block, job.undefined, scheduler.quiet(), start)
+            rows = np.flatnonzero(partners >= 0)
+            warned = warned or job.warn_of(start + rows, partners[rows])
+            report(stop)
+            yield block
+
+
+def _precision(dtype: DTypeLike | None) -> np.dtype[Any]:
+    for allowed in np.dtype(np.float64), np.dtype(np.float32):
+        try:
+            if np.dtype(dtype) == allowed:
+                return allowed
+        except TypeError:
+            break
+    raise GowerError(f"dtype must be float64 or float32, not {dtype!r}.")
+
+
+def _output(
+    shape: tuple[int, ...], dtype: DTypeLike | None, out: Any, remedy: str = _ALTERNATIVES
+) -> Distances:
+    if out is None:
+        precision = _precision(dtype)
+        what = f"A result of {' x '.join(f'{length:,}' for length in shape)} distances"
+        require_memory(math.prod(shape) * precision.itemsize, what, remedy)
+        return np.empty(shape, precision)
+    if not isinstance(out, np.ndarray):
+        raise GowerError(f"out must be a NumPy array or memmap, not a {type(out).__name__}.")
+    precision = _precision(out.dtype if dtype is None else dtype)
+    if out.shape != shape or out.dtype != precision:
+        raise GowerError(
+            f"out must be a {precision} array of shape {shape}, not {out.dtype} of {out.shape}."
+        )
+    if not (out.flags.c_contiguous and out.flags.writeable and out.flags.aligned):
+        raise GowerError("out must be writable and C-contiguous, like the result of numpy.empty.")
+    return out

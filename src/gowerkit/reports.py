@@ -1,0 +1,171 @@
+"""Small tables of findings that read well in a terminal or notebook and convert to a frame."""
+
+import html
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .columns import Kind
+from .errors import suggestion
+from .summary import Summary
+from .table import Name
+
+Row = dict[str, Any]
+_WIDEST_CELL = 40
+
+
+class Report:
+    """Rows of named fields. Iterating gives a dict a row; `report[field]` gives a column."""
+
+    formats: Mapping[str, str] = {}
+
+    def __init__(self, rows: list[Row]) -> None:
+        self._rows = rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(dict, self._rows)
+
+    def __getitem__(self, field: str) -> list[Any]:
+        if field not in self._rows[0]:
+            raise KeyError(f"There is no field {field!r}. {suggestion(field, self._rows[0])}")
+        return [row[field] for row in self._rows]
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        return {field: self[field] for field in self._rows[0]}
+
+    def to_pandas(self) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict())
+
+    def to_polars(self) -> Any:
+        """As a Polars frame, in which a field of mixed types becomes text."""
+        import polars as pl
+
+        columns = self.to_dict()
+        for field, values in columns.items():
+            types = set(map(type, values)) - {type(None)}
+            if len(types) > 1 or types & {list, tuple}:
+                columns[field] = [None if value is None else str(value) for value in values]
+        return pl.DataFrame(columns)
+
+    def _shown(self) -> list[str]:
+        return list(self._rows[0])
+
+    def _footer(self) -> list[str]:
+        return []
+
+    def _grid(self) -> list[list[str]]:
+        fields = self._shown()
+        cells = [[_text(row[key], self.formats.get(key)) for key in fields] for row in self._rows]
+        return [fields, *cells]
+
+    def __repr__(self) -> str:
+        grid = self._grid()
+        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        pads = [str.rjust if field in self.formats else str.ljust for field in grid[0]]
+        lines = [
+            "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
+            for row in grid
+        ]
+        footer = self._footer()
+        return "\n".join(lines + [""] * bool(footer) + footer)
+
+    def _repr_html_(self) -> str:
+        head, *body = self._grid()
+
+        def line(tag: str, row: list[str]) -> str:
+            sides = ("right" if field in self.formats else "left" for field in head)
+            cells = (
+                f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+                for side, cell in zip(sides, row, strict=True)
+            )
+            return f"<tr>{''.join(cells)}</tr>"
+
+        rows = "".join(line("td", row) for row in body)
+        footer = "".join(f"<p>{html.escape(text)}</p>" for text in self._footer())
+        return f"<table><thead>{line('th', head)}</thead><tbody>{rows}</tbody></table>{footer}"
+
+
+def _text(value: Any, style: str | None) -> str:
+    if value is None or value != value:
+        return "-"
+    text = format(value, style or ".10g") if style or isinstance(value, float) else str(value)
+    if not text.isprintable():
+        text = repr(text)
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
+
+
+class Explanation(Report):
+    """Why two records are as far apart as they are. The contributions sum to `distance`."""
+
+    formats = {"partial": ".4f", "weight": ".4g", "contribution": ".4f"}
+
+    def __init__(
+        self,
+        cells: Mapping[Name, list[Any]],
+        partials: Mapping[Name, float],
+        weights: Mapping[Name, float],
+        distance: float,
+    ) -> None:
+        self.distance, self.similarity = distance, 1 - distance
+        counted = {name: weights[name] for name, part in partials.items() if not math.isnan(part)}
+        total = sum(counted.values())
+        super().__init__(
+            [
+                {
+                    "column": name,
+                    "a": cells[name][0],
+                    "b": cells[name][1],
+                    "partial": partial,
+                    "weight": weights[name],
+                    "contribution": partial * counted[name] / total if counted.get(name) else 0.0,
+                }
+                for name, partial in partials.items()
+            ]
+        )
+
+    def _footer(self) -> list[str]:
+        return [f"distance {self.distance:.4f}, similarity {self.similarity:.4f}"]
+
+
+class Description(Report):
+    """How a metric reads each variable. Gaps, shares and notes are those of the fitted table."""
+
+    formats = {"missing": ",", "weight": ".4g", "share": ".1%"}
+
+    def __init__(
+        self,
+        kinds: Mapping[Name, Kind],
+        weights: Mapping[Name, float],
+        groups: Mapping[Name, tuple[Name, ...]],
+        summaries: Mapping[Name, Summary],
+    ) -> None:
+        group_of = {name: group for group, members in groups.items() for name in members}
+        parts = {name: weights[name] * (summary.mean or 0) for name, summary in summaries.items()}
+        total = sum(parts.values()) or math.inf
+        rows = []
+        for name, kind in kinds.items():
+            summary = summaries.get(name)
+            rows.append(
+                {
+                    "column": name,
+                    **({"group": group_of.get(name)} if groups else {}),
+                    "kind": kind.title,
+                    "scale": kind.scale(),
+                    "missing": summary and summary.missing,
+                    "weight": weights[name],
+                    "share": parts[name] / total if summary else math.nan,
+                    "note": "; ".join(summary.notes) if summary else "",
+                }
+            )
+        super().__init__(rows)
+
+    def _shown(self) -> list[str]:
+        return [field for field in self._rows[0] if field != "note"]
+
+    def _footer(self) -> list[str]:
+        return [f"{row['column']!r} {row['note']}." for row in self._rows if row["note"]]

@@ -1,0 +1,118 @@
+"""The JSON format of saved metrics, which docs/formats.md describes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from .columns.choice import KINDS, declared_kinds
+from .definition import Definition, checked_undefined
+from .errors import GowerError
+from .files import PathLike, replacing
+from .summary import Summary
+from .table.values import Moment, to_label
+from .weights import checked_groups, given_weights
+
+VERSION = 1
+_PREFIX = "gowerkit."
+
+
+def write(path: PathLike, what: str, content: dict[str, Any]) -> None:
+    document = {"format": _PREFIX + what, "version": VERSION, **content}
+    text = json.dumps(document, indent=1, allow_nan=False)
+    with replacing(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield what a file holds and its content. Faults found inside the block mean damage."""
+    content = Path(path).read_bytes()
+    try:
+        document = json.loads(content)
+        what, version = document["format"], document["version"]
+        if not what.startswith(_PREFIX) or type(version) is not int or version < 1:
+            raise ValueError(f"it is marked {what!r}, version {version!r}")
+        if version <= VERSION:
+            yield what.removeprefix(_PREFIX), document
+            return
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise GowerError(
+            f"{path} is damaged or was not saved by gowerkit ({cause}). "
+            "Restore it, or fit and save it again."
+        ) from error
+    raise GowerError(
+        f"{path} has format version {version}, which is newer than version {VERSION} that this "
+        "gowerkit reads. Upgrade gowerkit."
+    )
+
+
+def metric_to_json(definition: Definition) -> dict[str, Any]:
+    columns = []
+    for name, kind in definition.kinds.items():
+        if type(kind) not in KINDS.values():
+            raise GowerError(f"Column {name!r}: only gowerkit's own kinds can be saved.")
+        entry = {"name": _name_to_json(name), "kind": type(kind).__name__.lower()}
+        entry |= {field.name: to_json(getattr(kind, field.name)) for field in fields(kind)}
+        entry["weight"] = definition.weights[name]
+        if name in definition.summaries:
+            entry["summary"] = asdict(definition.summaries[name])
+        columns.append(entry)
+    return {
+        "columns": columns,
+        "groups": _name_to_json(tuple(definition.groups.items())),
+        "missing": definition.missing,
+        "undefined": definition.undefined,
+        "table": _name_to_json(definition.names),
+        "positional": definition.positional,
+    }
+
+
+def metric_from_json(content: dict[str, Any]) -> Definition:
+    declared, weights, summaries = {}, {}, {}
+    for entry in content["columns"]:
+        name, kind = from_json(entry["name"]), KINDS[entry["kind"]]
+        if name in declared:
+            raise ValueError(f"it lists {name!r} twice")
+        declared[name] = kind(**{each.name: from_json(entry[each.name]) for each in fields(kind)})
+        weights[name] = entry["weight"]
+        if summary := entry.get("summary"):
+            mean = None if summary["mean"] is None else float(summary["mean"])
+            summaries[name] = Summary(int(summary["missing"]), mean, tuple(summary["notes"]))
+    kinds = {name: kind for name, kind in declared_kinds(declared).items() if kind}
+    undefined = content["undefined"]
+    return Definition(
+        kinds,
+        given_weights(weights, kinds, {}, ()),
+        checked_groups(dict(from_json(content["groups"])), kinds),
+        content["missing"],
+        None if undefined is None else checked_undefined(undefined),
+        tuple(from_json(content["table"])),
+        bool(content["positional"]),
+        summaries,
+    )
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return [to_json(each) for each in value]
+    label = to_label(value)
+    return asdict(label) if isinstance(label, Moment) else label
+
+
+def from_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(from_json, value))
+    return Moment(value["unit"], int(value["nanoseconds"])) if isinstance(value, dict) else value
+
+
+def _name_to_json(name: Any) -> Any:
+    written = to_json(name)
+    if from_json(written) != name:
+        raise GowerError(
+            f"The column names in {name!r:.200} cannot be saved. Use text or numbers as names."
+        )
+    return written

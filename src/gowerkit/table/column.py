@@ -1,0 +1,234 @@
+"""The three shapes a column takes once read: numbers, labels, or lists of labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import repeat
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import GowerError
+from .values import BOOLEAN, NUMBER, TEXT, Label, Moment, exact, to_python, unit_of
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+
+
+def refuse(place: str, row: Any, problem: str) -> NoReturn:
+    raise GowerError(f"{place}, row {int(row)}: {problem}")
+
+
+@dataclass
+class Numbers:
+    """Numbers, dates or durations. A value is exactly `values + rest`; NaN is missing."""
+
+    place: str  # how errors name the column
+    values: Floats
+    unit: str = NUMBER
+    rest: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def cell(self, row: int) -> Any:
+        return to_python(self._label(self.values[row], 0 if self.rest is None else self.rest[row]))
+
+    def _label(self, value: float, rest: float) -> Label | None:
+        if value != value:
+            return None
+        if self.unit != NUMBER:
+            return Moment(self.unit, round((Fraction(value) + Fraction(rest)) * 1000))
+        return int(value) + int(rest) if abs(value) < 1e30 and value % 1 == 0 else float(value)
+
+    def is_empty(self) -> bool:
+        return bool(self.values[0] != self.values[0] and np.isnan(self.values).all())
+
+    def numbers(self) -> "Numbers":
+        return self
+
+    def labels(self) -> "Labels":
+        return self._as_labels
+
+    @cached_property
+    def _as_labels(self) -> "Labels":
+        keys = self.values if self.rest is None else self.values + 1j * self.rest
+        distinct, codes = distinct_values(keys)
+        if self.unit == NUMBER and self.rest is None:
+            whole = (np.abs(distinct) < 2**63).all() and not (distinct % 1).any()
+            return Labels(self.place, codes, distinct.astype(int if whole else float).tolist())
+        labels: list[Any] = [self._label(key.real, key.imag) for key in distinct.tolist()]
+        return Labels(self.place, codes, labels)
+
+
+def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+    """The sorted distinct values, and each value's position among them, -1 for NaN."""
+    missing = np.isnan(values)
+    if values.dtype.kind == "f" and not missing.all():
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if high - low < len(values):
+            # Whole numbers in a short range need no sort.
+            offsets = (np.fmax(values, low) - low).astype(np.intp)
+            if ((offsets + low == values) | missing).all():
+                seen = np.bincount(offsets) > 0
+                codes = (np.cumsum(seen) - 1)[offsets]
+                codes[missing] = -1
+                return np.flatnonzero(seen) + low, codes
+    distinct, codes = np.unique(values, return_inverse=True)
+    codes[missing] = -1
+    return distinct[~np.isnan(distinct)], codes
+
+
+@dataclass
+class Labels:
+    """Positions in a list of distinct labels; -1 is missing. Some labels may be unused."""
+
+    place: str
+    codes: Integers
+    values: list[Label]
+    ordered: bool = False
+    categorical: bool = False  # the source's type says that these are labels
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def cell(self, row: int) -> Any:
+        return to_python(self.values[self.codes[row]]) if self.codes[row] >= 0 else None
+
+    def is_empty(self) -> bool:
+        return bool(self.codes[0] < 0 and self.codes.max() < 0)
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
+
+    def used(self) -> list[Label]:
+        return [self.values[code] for code in np.flatnonzero(self.counts).tolist()]
+
+    @cached_property
+    def units(self) -> set[str]:
+        by_type = dict(zip(map(type, self.values), self.values, strict=True))
+        if Moment in by_type:
+            return set(map(unit_of, self.values))
+        return set(map(unit_of, by_type.values()))
+
+    @cached_property
+    def positions(self) -> dict[Label, int]:
+        return dict(zip(self.values, range(len(self.values)), strict=True))
+
+    def find(self, positions: dict[Label, int], absent: int) -> Integers:
+        """Each label's entry in `positions`, or `absent`."""
+        found = map(positions.get, self.values, repeat(absent))
+        return np.fromiter(found, np.intp, len(self.values))
+
+    def spread(self, per_label: Any) -> Floats:
+        """One number a label as one number a row, NaN where missing."""
+        lookup = np.empty(len(self.values) + 1)
+        lookup[:-1], lookup[-1] = per_label, np.nan
+        return lookup.take(self.codes)
+
+    def first_of(self, labels: Iterable[Label]) -> tuple[int, Label] | None:
+        """The first row that holds one of the labels, and that label."""
+        wanted = self.find(dict.fromkeys(labels, 1), 0)
+        rows = np.flatnonzero(self.spread(wanted) == 1)
+        return (int(rows[0]), self.values[self.codes[rows[0]]]) if len(rows) else None
+
+    def labels(self) -> "Labels":
+        return self
+
+    def numbers(self) -> Numbers:
+        units = {NUMBER if unit == BOOLEAN else unit for unit in map(unit_of, self.used())}
+        if TEXT in units or len(units) > 1:
+            self._refuse_as_numbers()
+        usable = [0 if isinstance(label, str) else label for label in self.values]
+        values, rest = split_exactly(usable)
+        return finite(
+            Numbers(
+                self.place,
+                self.spread(values),
+                units.pop() if units else NUMBER,
+                np.nan_to_num(self.spread(rest)) if any(rest) else None,
+            )
+        )
+
+    def _refuse_as_numbers(self) -> NoReturn:
+        used = self.used()
+        text = [label for label in used if isinstance(label, str)]
+        words = [label for label in text if not reads_as_number(label)]
+        odd = words or text or [label for label in used if unit_of(label) != unit_of(used[0])]
+        found = self.first_of(odd)
+        assert found
+        problem = "is text, not a number" if text else f"cannot be measured against {used[0]!r}"
+        refuse(
+            self.place,
+            found[0],
+            f"{found[1]!r} {problem}. Correct or convert the values, or declare the column "
+            "nominal.",
+        )
+
+
+def reads_as_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def split_exactly(labels: Sequence[Label]) -> tuple[list[float], list[float]]:
+    """Each number's nearest float, and what that leaves over."""
+    values, rests = [], []
+    for label in labels:
+        number = exact(label)
+        if isinstance(label, Moment):  # split as arrays of times are, to get the same bits
+            whole, nanoseconds = divmod(label.nanoseconds, 1000)
+            value, rest = float(whole), whole - int(float(whole)) + nanoseconds / 1000
+        elif isinstance(number, int) and abs(number) < 2**1023:
+            value, rest = float(number), float(number - int(float(number)))
+        else:
+            value, rest = np.inf if isinstance(number, int) else float(number), 0.0
+        values.append(value)
+        rests.append(rest)
+    return values, rests
+
+
+def finite(column: Numbers) -> Numbers:
+    infinite = np.isinf(column.values)
+    if infinite.any():
+        refuse(
+            column.place,
+            infinite.argmax(),
+            "infinity has no distance. Replace it with a number, or with NaN for missing.",
+        )
+    return column
+
+
+@dataclass
+class Lists:
+    """A list of labels in each row, end to end in `members`. A size of -1 is missing."""
+
+    place: str
+    sizes: Integers
+    members: Labels
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def cell(self, row: int) -> Any:
+        start = int(self.sizes[:row].clip(0).sum())
+        members = range(start, start + int(self.sizes[row]))
+        return None if self.sizes[row] < 0 else [self.members.cell(at) for at in members]
+
+    def is_empty(self) -> bool:
+        return bool(self.sizes.max() < 0)
+
+    def labels(self) -> NoReturn:
+        problem = "found a list. Declare the column as tags, or ignore it."
+        refuse(self.place, (self.sizes >= 0).argmax(), problem)
+
+    numbers = labels
+
+
+Column = Numbers | Labels | Lists

@@ -1,0 +1,207 @@
+"""Any kind of table as named columns, each converted when it is first needed."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from ..errors import GowerError, listing, suggestion
+from .arrays import COLLECTIONS, from_array, from_cells
+from .column import Column
+from .frames import from_series
+
+Name = Hashable
+
+
+class Table:
+    """Named columns of equal length. `title` is what errors call the table, if there are two."""
+
+    def __init__(
+        self,
+        names: Iterable[Name],
+        rows: int,
+        raw: Callable[[Name], Any],
+        title: str = "",
+        positional: bool = False,
+    ) -> None:
+        self.names = [name.item() if isinstance(name, np.generic) else name for name in names]
+        self.rows, self.title, self.positional = rows, title, positional
+        self._raw = raw
+        self._columns: dict[Name, Column | None] = dict.fromkeys(self.names)
+        if len(self._columns) < len(self.names):
+            raise _repeated(self.names)
+        if not rows or not self.names:
+            lacking = "columns" if rows else "rows"
+            raise GowerError(f"{self._called} is empty: it has no {lacking}. Give at least one.")
+
+    @property
+    def _called(self) -> str:
+        return f"The table {self.title}".strip()
+
+    def __contains__(self, name: Name) -> bool:
+        return name in self._columns
+
+    def __getitem__(self, name: Name) -> Column:
+        self.require(name)
+        column = self._columns[name]
+        if column is None:
+            place = f"Column {name!r}" + (f" of {self.title}" if self.title else "")
+            column = self._columns[name] = _to_column(place, self._raw(name))
+        return column
+
+    def require(self, name: Name) -> None:
+        if name not in self:
+            raise GowerError(
+                f"{self._called} has no column {name!r}. {suggestion(name, self.names)}"
+            )
+
+    def renamed(self, names: Sequence[Name]) -> "Table":
+        """The same columns under other names, matched by position."""
+        if len(names) != len(self.names):
+            raise GowerError(
+                f"{self._called} has {len(self.names)} columns, but {len(names)} are needed: "
+                f"{listing(names)}. Arrays match by position, so give exactly these, in order."
+            )
+        old = dict(zip(names, self.names, strict=True))
+        return Table(names, self.rows, lambda name: self._raw(old[name]), self.title)
+
+
+def _repeated(names: Iterable[Name]) -> GowerError:
+    name = Counter(names).most_common(1)[0][0]
+    return GowerError(f"More than one column is named {name!r}. Rename or drop the duplicate.")
+
+
+def _to_column(place: str, raw: Any) -> Column:
+    if isinstance(raw, Column):
+        return raw
+    if isinstance(raw, np.ndarray):
+        return from_array(place, raw)
+    if not isinstance(raw, list | tuple | nw.Series):
+        raw = nw.from_native(raw, series_only=True, pass_through=True)
+    if isinstance(raw, nw.Series):
+        return from_series(place, raw)
+    return from_cells(place, raw.to_pylist() if hasattr(raw, "to_pylist") else list(raw))
+
+
+def read_table(data: Any, title: str = "") -> Table:
+    """A frame, a 2-D or structured array, a mapping of columns, or a sequence of records."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, np.ndarray):
+        return _from_array(data, title)
+    if isinstance(data, Mapping):
+        return _from_mapping(data, title)
+    if isinstance(data, list | tuple):
+        return _from_records(data, title)
+    if hasattr(data, "from_struct_array") and not hasattr(data, "to_batches"):  # a RecordBatch
+        data = nw.from_arrow(data, backend="pyarrow")
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        raise _repeated(getattr(data, "column_names", data.columns)) from None
+    if isinstance(frame, nw.DataFrame):
+        return Table(frame.columns, len(frame), frame.get_column, title)  # type: ignore[arg-type]
+    remedy = (
+        "Collect it first."
+        if isinstance(frame, nw.LazyFrame)
+        else "Give a pandas, Polars or Arrow frame, a 2-D or structured array, a dict of columns "
+        "or a list of records."
+    )
+    raise GowerError(f"A {type(data).__name__} cannot be used as a table. {remedy}")
+
+
+def read_rows(data: Any, title: str = "") -> Table:
+    """A table, or a single record as a table of one row."""
+    if isinstance(data, Mapping):
+        single = any(_is_scalar(value) for value in data.values())
+    elif isinstance(data, np.ndarray):
+        single = data.ndim == 1 and not data.dtype.names
+    elif isinstance(data, list | tuple):
+        single = any(_fields(value) is None for value in data[:1])
+    else:
+        single = _fields(data) is not None
+    return _from_records([data], title) if single else read_table(data, title)
+
+
+def read_record(data: Any, title: str) -> Table:
+    """A mapping, a row of a frame or array, or a table of one row."""
+    table = _from_records([data], title) if isinstance(data, Mapping) else read_rows(data, title)
+    if table.rows != 1:
+        raise GowerError(
+            f"{title} must be one record, but has {table.rows} rows. Use gowerkit.paired or "
+            "gowerkit.matrix for tables."
+        )
+    return table
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
+
+
+def _from_array(array: Any, title: str) -> Table:
+    if array.dtype.names and array.ndim == 1:
+        return Table(array.dtype.names, len(array), array.__getitem__, title)
+    if array.ndim != 2:
+        raise GowerError(
+            f"An array must have rows and columns, not the shape {array.shape}. "
+            "For a single column use array.reshape(-1, 1)."
+        )
+    array = np.asarray(array) if isinstance(array, np.matrix) else array
+    return Table(range(array.shape[1]), len(array), lambda at: array[:, at], title, True)
+
+
+def _from_mapping(columns: Mapping[Name, Any], title: str) -> Table:
+    rows = None
+    for name, values in columns.items():
+        if _is_scalar(values) or isinstance(values, Mapping | set):
+            raise GowerError(
+                f"Column {name!r} must be a sequence with one value a row, not {values!r:.60}."
+            )
+        rows = len(values) if rows is None else rows
+        if len(values) != rows:
+            raise GowerError(
+                f"Column {name!r} has {len(values)} rows, but {next(iter(columns))!r} has {rows}. "
+                "Fill the shorter one with None."
+            )
+    return Table(columns, rows or 0, columns.__getitem__, title)
+
+
+def _fields(record: Any) -> Any:
+    """A record as a mapping, or as a sequence if its cells have no names; None if it is none."""
+    if isinstance(record, Mapping):
+        return record
+    if hasattr(record, "_asdict"):
+        return record._asdict()
+    if isinstance(record, np.void) and record.dtype.names:
+        return {name: record[name] for name in record.dtype.names}
+    if dataclasses.is_dataclass(record):
+        return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    if nw.dependencies.is_pandas_like_series(record):
+        return dict(record.items())
+    return record if isinstance(record, COLLECTIONS) else None
+
+
+def _from_records(records: Sequence[Any], title: str) -> Table:
+    if not set(map(type, records)) <= {dict, list, tuple}:
+        records = [_fields(record) for record in records]
+    named = bool(records) and isinstance(records[0], Mapping)
+    for row, record in enumerate(records):
+        if record is None or isinstance(record, Mapping) != named:
+            raise GowerError(
+                f"Row {row} is not a record{' like row 0' * bool(row)}. Give a list of mappings "
+                "from column name to value, or a list of rows of equal length."
+            )
+        if not named and len(record) != len(records[0]):
+            raise GowerError(
+                f"Row {row} has {len(record)} values, but row 0 has {len(records[0])}. "
+                "Fill the shorter one with None."
+            )
+    if named:
+        names = dict.fromkeys(chain.from_iterable(records))
+        return Table(names, len(records), lambda name: [row.get(name) for row in records], title)
+    positions = range(len(records[0]) if records else 0)
+    return Table(positions, len(records), lambda at: [row[at] for row in records], title, True)

@@ -1,0 +1,125 @@
+"""The subcommands, against the library calls beneath them."""
+
+import datetime as dt
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, assert_same
+
+import gowerkit as gk
+
+GOWERKIT = [sys.executable, "-m", "gowerkit"]
+
+
+def test_matrix_in_each_format(command, penguins):
+    expected = gk.matrix(penguins)
+    penguins.set_axis(np.arange(344) ** 2).to_parquet("penguins.parquet")
+    for file in "penguins.csv", "penguins.parquet":
+        assert "344 rows" in command(f"matrix {file} -o d.npy")[1]
+        assert_same(np.load("d.npy"), expected)
+    command("matrix penguins.csv -o d.npy --dtype float32")
+    assert_same(np.load("d.npy"), expected.astype(np.float32))
+    output, messages = command("matrix penguins.csv --quiet")
+    assert_same(np.loadtxt(io.StringIO(output), delimiter=","), expected)
+    assert messages == ""
+
+
+def test_identifiers_name_rows_and_stay_text_in_a_spreadsheet(command):
+    Path("t.csv").write_text("id,n\n=1+1,1\n-5,2\n007,5\n")
+    assert command("matrix t.csv --id id")[0].splitlines() == [
+        "id,'=1+1,-5,007",
+        "'=1+1,0.0,0.25,1.0",
+        "-5,0.25,0.0,0.75",
+        "007,1.0,0.75,0.0",
+    ]
+    assert "distance 1.0000" in command("compare t.csv =1+1 007 --id id")[0]
+
+
+def test_every_option_reaches_the_library(command):
+    table = pd.DataFrame(
+        {
+            "n": [1, 5, 30, None], "size": ["S", "L", "M", "S"], "zip": [10, 20, 30, 10],
+            "hour": [23, 1, 12, 6], "tags": ["a;b", "b", "c", "a"], "ill": [2, 3, 3, 3],
+            "p": [1, 0, 2, 1], "q": [1, 1, 0, 3], "junk": list("wxyz"), "stars": [3, 1, 1, 2],
+            "day": pd.to_datetime(["2020-01-01", "2020-01-05", "2020-03-01", "2020-01-02"]),
+        }
+    )  # fmt: skip
+    columns = {
+        "n": gk.Numeric("iqr", log=True), "size": gk.Ordinal(list("SML"), "podani"),
+        "zip": "nominal", "hour": gk.Circular(24), "tags": gk.Tags(";"), "junk": "ignore",
+        "ill": gk.Binary(True, 2), "pq": gk.Shares(["p", "q"]), "stars": gk.Ordinal([3, 1, 2]),
+        "day": gk.Numeric(dt.timedelta(30)),
+    }  # fmt: skip
+    options = {"weights": {"pq": 2}, "groups": {"g": ["zip", "hour"]}, "missing": "distinct"}
+    flags = (
+        "--kind n=log --range n=iqr --levels size=S,M,L --kind size=podani --kind zip=nominal "
+        "--period hour=24 --tags tags=; --ignore junk --present ill=2 --shares pq=p,q "
+        "--levels stars=3,1,2 --range day=30d --weight pq=2 --group g=zip,hour --missing distinct"
+    )
+    table.to_csv("t.csv", index=False)
+    table.to_parquet("t.parquet")
+    for file in "t.csv", "t.parquet":
+        command(f"describe {file} {flags} -o metric.json")
+        for how in flags, "--metric metric.json":
+            command(f"matrix {file} {how} -o d.npy")
+            assert_close(np.load("d.npy"), gk.matrix(table, columns=columns, **options))
+
+
+def test_describe_and_compare(command, penguins):
+    metric = gk.fit(penguins, weights="balanced")
+    assert command("describe penguins.csv --weights balanced")[0] == f"{metric.describe()}\n"
+    command("compare penguins.csv 0 200 --weights balanced -o why.csv")
+    expected = metric.distance(penguins.iloc[0], penguins.iloc[200])
+    assert_close(pd.read_csv("why.csv")["contribution"].sum(), expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("describe nothing.csv", "nothing.csv: No such file"),
+        ("describe penguins.csv --ignore yaer", "Did you mean 'year'"),
+        ("describe penguins.csv --id name", "no column 'name'"),
+        ("describe penguins.csv --kind sex=ordinal", "--levels"),
+        ("describe penguins.csv --kind island=binary", "line 2, column 'island': 'Torgersen'"),
+        ("describe penguins.csv --weight sex=heavy", "'heavy' is not a number"),
+        ("describe penguins.csv --metric penguins.csv", "not saved by gowerkit"),
+        ("compare penguins.csv 0 344", "from 0 to 343"),
+        ("matrix penguins.csv -o penguins.csv", "is an input"),
+        ("matrix penguins.csv -o d.doc", "must end in"),
+        ("matrix penguins.csv -o no/d.npy", "No such file"),
+        ("matrix penguins.csv --id sex -o d.csv", "missing or repeated"),
+    ],
+)
+def test_errors_are_one_line_and_write_nothing(command, line, message):
+    output, messages = command(line + " -q", status=1)
+    assert message in messages
+    assert (output, messages.count("\n")) == ("", 1)
+    assert [path.name for path in Path().iterdir()] == ["penguins.csv"]
+
+
+def test_a_matrix_larger_than_the_disk_is_refused(command):
+    Path("t.csv").write_text("a\n" + "1\n" * 5_000_000)
+    assert "200.0 TB on disk" in command("matrix t.csv -o d.npy", status=1)[1]
+
+
+def test_standard_input_and_a_closed_pipe(command):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with (
+        open("penguins.csv") as file,
+        subprocess.Popen([*GOWERKIT, "matrix", "-", "-q"], stdin=file, **pipes) as process,
+    ):
+        assert process.stdout.read(10) == b"0.0,0.1584"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_help_loads_no_heavy_library():
+    line = [sys.executable, "-X", "importtime", *GOWERKIT[1:], "matrix", "--help"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "examples:" in done.stdout
+    assert not any(name in done.stderr for name in ("numba", "numpy", "polars"))
