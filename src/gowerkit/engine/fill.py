@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .jit import inline, kernel
 from .kernel import score
-from .lanes import LANES, Lanes, load, load_column, lowest_bit, store, to_bits, where
+from .lanes import LANES, Lanes, load, load_column, lowest_bit, prefetch, store, to_bits, where
 from .layout import Packed, Panels, aligned
 from .plan import Plan, make_plan
 from .scheduler import Scheduler, spans
@@ -18,7 +18,7 @@ TASK_WORK = 300_000_000  # about 10 ms
 THREAD_WORK = 10_000_000  # less is done before a thread has started
 
 _MIRROR_COST = 20  # from here on, copying the other triangle beats computing it
-_STRIP = 32  # rows scored against a panel while it is in the first-level cache
+_STRIP = 16  # rows scored against a panel while it is in the first-level cache
 
 RECTANGLE, SQUARE, MIRRORED, CONDENSED = range(4)
 
@@ -104,16 +104,19 @@ def _fill(
             left = panel * LANES
             count = min(LANES, width - left)
             for row in range(top, bottom):
+                if shape == CONDENSED:
+                    offset, skipped = row * (2 * width - row - 3) // 2 - 1, row + 1 - left
+                else:
+                    offset, skipped = (row - target.first_row) * width, 0
+                # The processor cannot foresee so many rows being written at once.
+                prefetch(out, offset + left + LANES)
                 distances = score(plan, x, row, y, panel)
                 if not plan.presence and to_bits(distances != distances):
                     distances = _define(distances, target, row, left, count, tile)
-                if shape == CONDENSED:
-                    offset = row * (2 * width - row - 3) // 2 - 1
-                    _put(out, offset + left, distances, row + 1 - left, count, tile)
-                else:
-                    _put(out, (row - target.first_row) * width + left, distances, 0, count, tile)
-                    if shape == MIRRORED:
-                        store(tile, (row - top + 1) * LANES, distances)
+                _put(out, offset + left, distances, skipped, count, tile)
+                if shape == MIRRORED:
+                    prefetch(out, (left + row - top) * width + top)
+                    store(tile, (row - top + 1) * LANES, distances)
             if shape == MIRRORED and left < top:
                 for lane in range(LANES):
                     column = load_column(tile, LANES + lane)

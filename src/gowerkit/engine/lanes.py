@@ -247,3 +247,16 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
         builder.store(value, address, align=1)
 
     return types.none(array, types.intp, lanes), lower
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start bringing LANES elements into the cache. The offset may lie outside the array."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        for line in range(0, LANES * array.dtype.bitwidth // 8, 64):
+            address = builder.gep(start, [_I64(line)])
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(1), _I32(3), _I32(1))
+
+    return types.none(array, types.intp), lower

@@ -1,40 +1,52 @@
-"""Columns from data frames.
+"""Columns from the series of data frames.
 
-Narwhals reads types and numbers. It has no way to get a column's codes, and going through
-Python strings would cost more than a whole search, so each library is asked for those itself.
+Narwhals reads any library's types and values. It has no way to get a column's codes, and going
+through Python strings would cost more than a whole search, so each library is asked for those.
 """
 
+import contextlib
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_series, is_polars_series
 
 from .arrays import from_array, from_cells, from_codes, unusable
 from .column import Column, Labels, Lists, Numbers
 from .values import ZONED_DATE
 
+_SHORT = 500  # rows; below this, Python strings are quicker than a library's own codes
 
-def from_series(place: str, series: nw.Series[Any]) -> Column:
-    native = series.to_native()
-    if series.implementation.is_pandas_like() and isinstance(native.dtype, np.dtype):
-        array = native.to_numpy()
-        if array.dtype.kind == "O" and type(array[0]) is str:
-            try:
-                return _from_labels(place, series)
-            except TypeError:  # an unhashable cell, which is reported below
-                pass
-        return from_array(place, array)
+
+def from_series(place: str, native: Any) -> Column:
+    # Wrapping a series takes longer than reading a short one, so the usual types go without.
+    if is_pandas_series(native):
+        if isinstance(native.dtype, np.dtype):
+            return _from_pandas_array(place, native)
+        if native.dtype.name in ("str", "string", "category"):
+            return _pandas_labels(place, native)
+    elif is_polars_series(native):
+        if native.dtype.to_python() is str:
+            return _polars_labels(place, native)
+        if native.dtype.is_float() or (native.dtype == _polars().Int64 and not native.has_nulls()):
+            return from_array(place, native.to_numpy())
+    series = nw.from_native(native, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series):
+        return _from_narwhals(place, series)
+    return from_cells(place, native.to_pylist() if hasattr(native, "to_pylist") else list(native))
+
+
+def _from_narwhals(place: str, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _from_labels(place, series)
+        return _arrow_labels(place, series.to_arrow())
     if dtype in (nw.Struct, nw.Binary):
         raise unusable(place, dtype)
     if dtype == nw.List and series.implementation.is_polars():
+        native = series.to_native()
         sizes = native.list.len().cast(int).fill_null(-1).to_numpy()
-        members = native.filter(sizes > 0).explode()
-        if len(members):
-            members = from_series(place, nw.from_native(members, series_only=True))
-            return Lists(place, sizes, members.labels())
+        if sizes.max() > 0:
+            return Lists(place, sizes, from_series(place, native.filter(sizes > 0).explode()).labels())
     if dtype == nw.Date:
         series, dtype = series.cast(nw.Datetime("ms")), nw.Datetime("ms")
     if dtype in (nw.Datetime, nw.Duration):
@@ -60,25 +72,42 @@ def _from_times(place: str, series: nw.Series[Any], zoned: bool) -> Column:
     return column
 
 
-def _from_labels(place: str, series: nw.Series[Any]) -> Labels:
-    native = series.to_native()
-    if series.implementation.is_polars():
-        import polars as pl
+def _from_pandas_array(place: str, series: Any) -> Column:
+    array = series.values
+    if array.dtype.kind == "O" and len(array) > _SHORT and str in map(type, array[:_SHORT]):
+        with contextlib.suppress(TypeError):  # an unhashable cell, which from_array reports
+            return _pandas_labels(place, series)
+    return from_array(place, array)
 
-        ordered = isinstance(native.dtype, pl.Enum)
-        if not ordered:
-            native = native.cast(pl.Enum(native.unique().drop_nulls().cast(pl.String).sort()))
-        codes = native.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return Labels(place, codes, native.dtype.categories.to_list(), ordered)
-    if series.implementation.is_pandas_like():
-        if native.dtype == "category":
-            array = native.array
-            labels, ordered = array.categories.tolist(), bool(array.ordered)
-            return from_codes(place, array.codes, labels, ordered=ordered, categorical=True)
-        if series.dtype != nw.Categorical:
-            codes, labels = native.factorize()
-            return from_codes(place, codes, labels.tolist())
-        native = native.array.__arrow_array__()
-    array = native.dictionary_encode().unify_dictionaries().combine_chunks()
+
+def _pandas_labels(place: str, series: Any) -> Labels:
+    array = series.array
+    if series.dtype.name == "category":
+        labels, ordered = array.categories.tolist(), bool(array.ordered)
+        return from_codes(place, array.codes, labels, ordered=ordered, categorical=True)
+    codes, labels = array.factorize()
+    return from_codes(place, codes, labels.to_numpy(object).tolist())
+
+
+def _polars() -> Any:
+    return nw.dependencies.get_polars()
+
+
+def _polars_labels(place: str, series: Any) -> Labels:
+    pl = _polars()
+    ordered = isinstance(series.dtype, pl.Enum)
+    if not ordered:
+        if len(series) < _SHORT:
+            return from_cells(place, series.to_list()).labels()
+        labels = series.unique(maintain_order=True).drop_nulls().cast(pl.String)
+        series = series.cast(pl.Enum(labels))
+    codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return Labels(place, codes, series.dtype.categories.to_list(), ordered)
+
+
+def _arrow_labels(place: str, array: Any) -> Labels:
+    array = array.dictionary_encode()
+    if hasattr(array, "chunks"):
+        array = array.unify_dictionaries().combine_chunks()
     codes = array.indices.cast("int32").fill_null(-1).to_numpy()
     return from_codes(place, codes, array.dictionary.to_pylist(), ordered=array.type.ordered)

@@ -8,6 +8,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 
 from ..errors import GowerError, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
@@ -80,11 +81,7 @@ def _to_column(place: str, raw: Any) -> Column:
         return raw
     if isinstance(raw, np.ndarray):
         return from_array(place, raw)
-    if not isinstance(raw, list | tuple | nw.Series):
-        raw = nw.from_native(raw, series_only=True, pass_through=True)
-    if isinstance(raw, nw.Series):
-        return from_series(place, raw)
-    return from_cells(place, raw.to_pylist() if hasattr(raw, "to_pylist") else list(raw))
+    return from_cells(place, raw) if isinstance(raw, list | tuple) else from_series(place, raw)
 
 
 def read_table(data: Any, title: str = "") -> Table:
@@ -97,14 +94,17 @@ def read_table(data: Any, title: str = "") -> Table:
         return _from_mapping(data, title)
     if isinstance(data, list | tuple):
         return _from_records(data, title)
+    if is_pandas_dataframe(data) or is_polars_dataframe(data):
+        return Table(list(data.columns), len(data), data.__getitem__, title)
     if hasattr(data, "from_struct_array") and not hasattr(data, "to_batches"):  # a RecordBatch
         data = nw.from_arrow(data, backend="pyarrow")
     try:
         frame = nw.from_native(data, pass_through=True)
     except nw.exceptions.DuplicateError:
-        raise _repeated(getattr(data, "column_names", data.columns)) from None
+        raise _repeated(data.column_names) from None
     if isinstance(frame, nw.DataFrame):
-        return Table(frame.columns, len(frame), frame.get_column, title)  # type: ignore[arg-type]
+        native = frame.to_native()
+        return Table(frame.columns, len(frame), native.__getitem__, title)
     remedy = (
         "Collect it first."
         if isinstance(frame, nw.LazyFrame)
