@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .fitting import fit
     from .loading import load
     from .metric import Gower
+    from .neighbors import Index, nearest
     from .pairwise import blocks, condensed, matrix, paired
 
 # Modules load on first use, so that the command's --help need not wait for Numba.
@@ -20,6 +21,7 @@ _MODULES = {
     "fitting": ("fit",),
     "loading": ("load",),
     "metric": ("Gower",),
+    "neighbors": ("Index", "nearest"),
     "pairwise": ("blocks", "condensed", "matrix", "paired"),
 }
 
@@ -29,6 +31,7 @@ __all__ = [
     "Gower",
     "GowerError",
     "GowerWarning",
+    "Index",
     "Nominal",
     "Numeric",
     "Ordinal",
@@ -40,6 +43,7 @@ __all__ = [
     "fit",
     "load",
     "matrix",
+    "nearest",
     "paired",
 ]
 

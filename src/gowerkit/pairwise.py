@@ -148,8 +148,8 @@ def _pack(
     tables: list[Table], metric: Gower | None, options: Options, scheduler: Scheduler
 ) -> _Job:
     definition, values = prepare(tables, metric, options, scheduler)
-    y = pack(definition.encode(values[-1]))
-    x = y if len(values) == 1 else pack(definition.encode(*values))
+    y = pack(definition.encode(values[-1]), None, scheduler)
+    x = y if len(values) == 1 else pack(definition.encode(*values), None, scheduler)
     return _Job(x, y, definition.fill_value)
 
 

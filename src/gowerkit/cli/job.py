@@ -32,6 +32,7 @@ class Job:
     def __init__(self, options: Namespace) -> None:
         self.options = options
         self._sources: dict[str | None, Source] = {}
+        self._extra: list[str] = []
         for name in "file", "query", "metric", "model":
             path = getattr(options, name, None)
             for output in options.output, getattr(options, "save", None):
@@ -112,7 +113,12 @@ class Job:
             for name, kind in self._kinds.items()
             for source in (kind.sources(name) if kind else (name,))
         }
+        wanted |= {name: wanted.get(name) or "" for name in self._extra}
         return typed(self.source, wanted, self.options)
+
+    def also_read(self, names: list[str]) -> None:
+        """Give these columns their types even if the metric ignores them. Call it first."""
+        self._extra += names
 
     @cached_property
     def metric(self) -> Gower:
@@ -145,6 +151,7 @@ class Job:
         """A second file, with each column read as the first file's is."""
         source = self._sources[title] = self._read(path)
         used = {each for name, kind in self.metric.columns.items() for each in kind.sources(name)}
+        used.update(self._extra)
         wanted = {
             name: _wanted_like(self.table[name]) if name in used and name in self.table else None
             for name in source.cells.columns

@@ -17,6 +17,7 @@ _EXAMPLES = """examples:
   gowerkit describe penguins.csv
   gowerkit compare penguins.csv 0 200
   gowerkit matrix penguins.csv --ignore year -o distances.npy
+  gowerkit neighbors penguins.csv -k 3
 """
 
 

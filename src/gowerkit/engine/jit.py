@@ -17,8 +17,13 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def inline(function: Function) -> Function:
     """Compile a helper that is merged into the kernels that call it."""
-    helper = numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Function, helper)
+    merged = numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(Function, merged)
+
+
+def helper(function: Function) -> Function:
+    """Compile a larger helper, which stays a function of its own."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
 
 def kernel(function: Function) -> Function:

@@ -45,7 +45,7 @@ def score(plan: Plan, x: Panels, row: int, y: Panels, panel: int) -> Lanes:
             total = _add_run(total, LABEL, run, plan.factors, a, b)
         else:
             total = _add_run(total, run.form, run, plan.factors, a, b)
-    return min(total / _presence(plan, x_bytes, y_bytes), 1.0)
+    return min(total / presence(plan, x_bytes, y_bytes), 1.0)
 
 
 @inline
@@ -65,7 +65,7 @@ def _count_differences(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
 
 
 @inline
-def _presence(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
+def presence(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
     """The denominator: the weight of the terms that can be compared."""
     (x, i), (y, j) = x_bytes, y_bytes
     total, start = spread(plan.presence), 0

@@ -190,6 +190,41 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     )
 
 
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    """The number of set bits in an integer."""
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def one_bit(typing: Any, codes: Any) -> Any:
+    """Words with the bit at each code modulo 64, or no bit for NaN."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        words = context.get_value_type(_WORDS)
+        known = builder.fcmp_ordered("ord", values[0], values[0])
+        whole = builder.fptosi(builder.select(known, values[0], values[0].type(None)), words)
+        return builder.shl(builder.zext(known, words), builder.and_(whole, words([63] * LANES)))
+
+    return _WORDS(codes), lower
+
+
+def _reduction(name: str, element: str) -> Any:
+    @intrinsic
+    def reduce(typing: Any, lanes: Any) -> Any:
+        return lanes.element(lanes), lambda context, builder, _, values: _call(
+            builder, f"llvm.vector.reduce.{name}.v{LANES}{element}", values[0].type.element, *values
+        )
+
+    return reduce
+
+
+# Across the lanes. The first two pass over NaN.
+least = _reduction("fmin", "f64")
+greatest = _reduction("fmax", "f64")
+union = _reduction("or", "i64")
+
+
 def _address(context: Any, builder: Any, array: Any, value: Any, offset: Any) -> ir.Value:
     data = context.make_array(array)(context, builder, value).data
     vector = context.get_value_type(LanesType(array.dtype))

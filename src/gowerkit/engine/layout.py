@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .lanes import LANES
+from .scheduler import Scheduler, spans
 from .terms import Floats, Integers, Term
 
 MISSING_BYTE = 255
+_ROWS_A_TASK = 512 * LANES
 
 
 class Panels(NamedTuple):
@@ -43,7 +45,9 @@ class Packed:
     slots: list[Slot]
 
 
-def pack(terms: list[Term], order: Integers | None = None) -> Packed:
+def pack(
+    terms: list[Term], order: Integers | None = None, scheduler: Scheduler | None = None
+) -> Packed:
     """Lay out the terms' rows, or those that `order` lists, repeating the last as padding."""
     slots, float_planes, byte_planes = _assign_slots(terms)
     rows = len(terms[0].planes[0]) if order is None else len(order)
@@ -53,22 +57,31 @@ def pack(terms: list[Term], order: Integers | None = None) -> Packed:
         aligned((count, byte_planes, LANES), np.uint8),
     )
     panels.bytes.fill(1)
-    padded = np.empty((count, LANES))
-    flat = padded.reshape(-1)
-    for term, slot in zip(terms, slots, strict=True):
-        for number, plane in enumerate(term.planes):
-            if order is None:
-                flat[:rows] = plane
-            else:
-                np.take(plane, order, out=flat[:rows], mode="clip")
-            flat[rows:] = flat[rows - 1]
-            if not slot.floats:
-                panels.bytes[:, slot.byte] = np.fmin(padded, MISSING_BYTE) if slot.gaps else padded
-                continue
-            panels.floats[:, slot.first_float + number] = padded
-            if number == 0 and (slot.gaps or term.asymmetric):
-                missing = np.isnan(padded) * np.uint8(MISSING_BYTE)
-                panels.bytes[:, slot.byte] = missing | ((padded != 0) if term.asymmetric else 1)
+
+    def copy(span: tuple[int, int]) -> None:
+        start, stop = span
+        floats, codes = (array[start // LANES : -(-stop // LANES)] for array in panels)
+        padded = np.empty((len(floats), LANES))
+        taken, padding = padded.reshape(-1)[: stop - start], padded.reshape(-1)[stop - start :]
+        for term, slot in zip(terms, slots, strict=True):
+            for number, plane in enumerate(term.planes):
+                if order is None:
+                    taken[:] = plane[start:stop]
+                else:
+                    plane.take(order[start:stop], out=taken, mode="clip")
+                padding.fill(taken[-1])
+                if not slot.floats:
+                    codes[:, slot.byte] = np.fmin(padded, MISSING_BYTE) if slot.gaps else padded
+                    continue
+                floats[:, slot.first_float + number] = padded
+                if number == 0 and (slot.gaps or term.asymmetric):
+                    missing = np.isnan(padded) * np.uint8(MISSING_BYTE)
+                    codes[:, slot.byte] = missing | ((padded != 0) if term.asymmetric else 1)
+
+    if rows <= _ROWS_A_TASK:
+        copy((0, rows))
+    else:
+        (scheduler.quiet() if scheduler else Scheduler(1)).run(copy, spans(rows, _ROWS_A_TASK))
     return Packed(rows, panels, slots)
 
 

@@ -35,6 +35,12 @@ class Plan(NamedTuple):
     states: NDArray[Any]  # the other terms of the denominator
     unit_states: int  # how many of these, listed first, have a presence of 1
 
+    def reversed(self) -> "Plan":
+        """A plan whose denominator takes y as the first table."""
+        states = self.states.copy()
+        states["x"], states["y"] = self.states["y"], self.states["x"]
+        return self._replace(states=states)
+
     def cost(self) -> float:
         """A rough time for one pair, in units of one complete numeric column."""
         floats = sum(
@@ -58,7 +64,7 @@ def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[An
     for a, b in pairs:
         if not a.floats:
             continue
-        shape = [_cheapest_form(a, b), a.floats, b.floats]
+        shape = [cheapest_form(a, b), a.floats, b.floats]
         if not runs or runs[-1][:3] != shape:
             runs.append([*shape, a.first_float * LANES, b.first_float * LANES, len(factors), 0])
         factors.append((a.term.cap, a.term.weight / a.term.cap))
@@ -66,7 +72,7 @@ def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[An
     return np.array([tuple(run) for run in runs], _RUN), np.array(factors, _FACTOR)
 
 
-def _cheapest_form(a: Slot, b: Slot) -> int:
+def cheapest_form(a: Slot, b: Slot) -> int:
     if b.term.form == PRECISE:
         return PRECISE
     if a.term.form != INTERVAL or max(a.high - b.low, b.high - a.low) > a.term.cap:

@@ -23,6 +23,7 @@ class Scheduler:
                 f"progress must be True, False or a function of (done, total), not {progress!r}."
             )
         self.progress = progress
+        self.stopped = False  # by an error or Ctrl-C; a long task may look here to end early
 
     def quiet(self) -> "Scheduler":
         """The same threads, for a step that should not show progress of its own."""
@@ -31,12 +32,12 @@ class Scheduler:
     def run(self, work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
         """Call `work` on every task. The calling thread works too, and alone reports progress."""
         waiting, lock = iter(tasks), threading.Lock()
-        stopped, done = False, 0
+        done = 0
 
         def drain(report: Callable[[int], object]) -> None:
-            nonlocal stopped, done
+            nonlocal done
             try:
-                while not stopped:
+                while not self.stopped:
                     with lock:
                         task = next(waiting, None)
                     if task is None:
@@ -45,8 +46,9 @@ class Scheduler:
                     with lock:
                         done += 1
                     report(done)
-            finally:
-                stopped = True
+            except BaseException:
+                self.stopped = True
+                raise
 
         with self.reporting(len(tasks)) as report:
             helpers = min(self.threads, len(tasks)) - 1
@@ -56,10 +58,11 @@ class Scheduler:
                 try:
                     futures = [pool.submit(drain, _ignore) for _ in range(helpers)]
                     drain(report)
-                finally:
-                    stopped = True
-            for future in futures:
-                future.result()
+                    for future in futures:
+                        future.result()
+                except BaseException:
+                    self.stopped = True
+                    raise
             report(done)
 
     @contextmanager

@@ -3,6 +3,6 @@
 Each imports the library inside `run`, so that --help need not wait for it.
 """
 
-from . import compare, describe, matrix
+from . import compare, describe, matrix, neighbors
 
-COMMANDS = (describe, compare, matrix)
+COMMANDS = (describe, compare, matrix, neighbors)

@@ -1,0 +1,53 @@
+"""List each row's nearest rows, as row,rank,neighbor,distance.
+
+examples:
+  gowerkit neighbors penguins.csv -k 3
+  gowerkit neighbors donors.csv --query recipients.csv -k 1 --id name --by region
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from ..messages import counted
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("-k", metavar="N", type=int, default=5, help="neighbours a row; default: 5")
+    parser.add_argument("--query", metavar="FILE", help="rows to find neighbours for; default: FILE's own")
+    parser.add_argument(
+        "--by", metavar="COLUMN,...", action="append", default=[], help="match only rows that agree on these"
+    )
+
+
+def run(job: "Job", options: Namespace) -> None:
+    import numpy as np
+    import polars as pl
+
+    from ...neighbors import nearest
+    from ..declarations import names_in
+    from ..writing import format_of, write_table
+
+    format_of(options.output)
+    by = [name for text in options.by for name in names_in(text, job.source.cells.columns)]
+    job.also_read(by)
+    source, queries = job.other_table(options.query, "queries") if options.query else (job.source, None)
+    distances, indices = nearest(
+        job.table, queries, options.k, by=by or None, metric=job.metric, **job.execution
+    )
+    found = indices >= 0
+    rows, ranks = np.nonzero(found)
+    result = {
+        "row": job.row_names(source).gather(rows),
+        "rank": ranks + 1,
+        "neighbor": job.row_names(job.source).gather(indices[found]),
+        "distance": distances[found],
+    }
+    write_table([pl.DataFrame(result)], options.output)
+    if short := int((~found[:, -1]).sum()):
+        job.note(
+            f"{counted(short, 'row')} {'has' if short == 1 else 'have'} fewer than "
+            f"{counted(options.k, 'neighbour')} that can be compared."
+        )

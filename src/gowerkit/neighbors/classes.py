@@ -1,0 +1,38 @@
+"""The classes that `by=` divides rows into."""
+
+from typing import Any
+
+import numpy as np
+
+from ..columns.nominal import label_term
+from ..engine.terms import Floats
+from ..table import Name, Table
+
+
+class Classes:
+    """Numbers each combination of labels that a table has. A gap counts as a label."""
+
+    def __init__(self, table: Table, by: Any) -> None:
+        names: list[Name] = list(by) if isinstance(by, list | tuple) and not _is_name(by, table) else [by]
+        self._labels = {name: table[name].labels() for name in names}
+        self._seen: dict[Name, Floats] = {}
+        self.of_table = self._number(table, learn=True)
+
+    def of_queries(self, queries: Table) -> Floats:
+        """A combination that the table lacks gets -1, which matches no row."""
+        return self._number(queries, learn=False)
+
+    def _number(self, table: Table, learn: bool) -> Floats:
+        classes = np.zeros(table.rows)
+        for name, known in self._labels.items():
+            term = label_term(table[name].labels(), None if learn else known)
+            keys = classes * (term.codes + 1) + np.nan_to_num(term.planes[0])
+            if learn:
+                self._seen[name] = np.unique(keys)
+            found = np.searchsorted(self._seen[name], keys)
+            classes = np.where(self._seen[name].take(found, mode="clip") == keys, found, -1.0)
+        return classes
+
+
+def _is_name(by: Any, table: Table) -> bool:
+    return isinstance(by, tuple) and by in table

@@ -1,0 +1,96 @@
+"""Shares a search out among threads: by queries, or by leaves if the queries are few."""
+
+import threading
+
+import numpy as np
+
+from ..engine.fill import TASK_WORK, THREAD_WORK
+from ..engine.lanes import LANES
+from ..engine.plan import make_plan
+from ..engine.scheduler import Scheduler, spans
+from ..machine import require_memory
+from .bounds import make_steps
+from .heaps import NO_ROW, Heaps
+from .traversal import ANY_DISTANCE, Scratch, Search, search_panels
+from .tree import Arranged, Tree
+
+_BYTES_A_NEIGHBOUR = 16
+
+
+def find_nearest(queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler) -> Heaps:
+    what = f"Finding {k:,} neighbours for {queries.count:,} rows"
+    require_memory(queries.count * k * _BYTES_A_NEIGHBOUR, what, "Lower k, or query in batches.")
+    heaps = _empty_heaps(np.arange(queries.count + 1, dtype=np.int64) * k)
+    search = _search(queries, table, tree, ANY_DISTANCE)
+    few = len(queries.rows.positions) < LANES * scheduler.threads
+    if few and len(table.rows.positions) * queries.count * search.plan.cost() > THREAD_WORK:
+        return _by_leaves(search, heaps, k, scheduler)
+    _by_queries(search, heaps, scheduler)
+    return heaps
+
+
+def find_within(queries: Arranged, table: Arranged, tree: Tree, radius: float, scheduler: Scheduler) -> Heaps:
+    """Counts first, so that too large a result is refused before any of it is stored."""
+    search = _search(queries, table, tree, radius)
+    counts = np.zeros(queries.count + 1, np.int64)
+    tally = Heaps(np.empty(0), np.empty(0, np.int64), counts[1:])
+    _by_queries(search._replace(counting=True), tally, scheduler.quiet())
+    heaps = _empty_heaps(np.cumsum(counts))
+    _by_queries(search, heaps, scheduler)
+    return heaps
+
+
+def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:
+    x, y = queries.packed, table.packed
+    plan = make_plan(x, y)
+    return Search(plan, plan.reversed(), make_steps(x, y), queries.rows, table.rows, tree, radius, x is y, False)
+
+
+def _empty_heaps(starts: np.ndarray) -> Heaps:
+    return Heaps(np.empty(starts[-1]), np.empty(starts[-1], np.int64), starts)
+
+
+def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
+    panels, leaves = (len(rows.positions) // LANES for rows in (search.queries, search.table))
+    cost = LANES * search.plan.cost()
+    lock, found = threading.Lock(), 0
+
+    def work(span: tuple[int, int]) -> None:
+        nonlocal found
+        scratch, (start, stop) = Scratch.empty(len(search.steps)), span
+        while start < stop and not scheduler.stopped:
+            done = search_panels(search, heaps, scratch, (start, stop), (0, leaves), int(TASK_WORK / cost), False)
+            if search.counting:
+                positions = search.queries.positions[start * LANES : done * LANES]
+                with lock:
+                    found += int(heaps.starts[positions[positions >= 0].astype(np.intp)].sum())
+                    what = f"Keeping {found:,} or more neighbours"
+                require_memory(2 * found * _BYTES_A_NEIGHBOUR, what, "Use a smaller radius, or the k nearest.")
+            start = done
+
+    small = panels * leaves * LANES * cost < THREAD_WORK
+    size = panels if small else min(256, -(-panels // (12 * scheduler.threads)))
+    scheduler.run(work, spans(panels, size))
+
+
+def _by_leaves(search: Search, heaps: Heaps, k: int, scheduler: Scheduler) -> Heaps:
+    panels, leaves = (len(rows.positions) // LANES for rows in (search.queries, search.table))
+    cost = LANES * search.plan.cost()
+
+    def run(heaps: Heaps, span: tuple[int, int], budget: float, give_up: bool) -> bool:
+        scratch = Scratch.empty(len(search.steps))
+        return search_panels(search, heaps, scratch, (0, panels), span, int(budget), give_up) == panels
+
+    # A tree that prunes well answers before a thread would have started.
+    if len(search.tree.nodes) and run(heaps, (0, leaves), THREAD_WORK / cost, True):
+        scheduler.run(lambda _: None, [0])  # reports the progress
+        return heaps
+    longest = max(1, int(10 * TASK_WORK / (cost * (len(heaps.starts) - 1))))
+    shares = spans(leaves, min(longest, -(-leaves // (2 * scheduler.threads))))
+    parts = {span: _empty_heaps(heaps.starts) for span in shares}
+    scheduler.run(lambda span: run(parts[span], span, NO_ROW, False), shares)
+    distances = np.hstack([part.distances.reshape(-1, k) for part in parts.values()])
+    rows = np.hstack([part.rows.reshape(-1, k) for part in parts.values()])
+    best = np.lexsort((rows, distances))[:, :k]
+    merged = (np.take_along_axis(each, best, 1).reshape(-1) for each in (distances, rows))
+    return Heaps(*merged, heaps.starts)

@@ -1,0 +1,205 @@
+"""Walks the tree with a panel of similar queries at a time.
+
+The queries share each node's visit, and each leaf is scored for all that need it while it is in
+the cache. Where nothing can be pruned this is a blocked scan, at little extra cost.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.jit import helper, inline, kernel
+from ..engine.kernel import score
+from ..engine.lanes import LANES, count_bits, load, lowest_bit, spread, store, to_bits, where
+from ..engine.layout import aligned
+from ..engine.plan import Plan
+from ..engine.terms import Floats
+from .bounds import Outline, bound, draw_outline
+from .heaps import NO_ROW, Heaps, replace_worst, sort_heap
+from .splitting import DEEPEST
+from .tree import Rows, Tree
+
+ANY_DISTANCE = 2.0
+_OUT_OF_REACH = 3.0
+
+
+class Search(NamedTuple):
+    plan: Plan
+    reverse_plan: Plan  # with the table as x
+    steps: NDArray[Any]
+    queries: Rows
+    table: Rows
+    tree: Tree
+    radius: float
+    same_rows: bool  # the queries are the table, and no row is its own neighbour
+    counting: bool  # count the rows within the radius in heaps.starts, and keep none
+
+
+class Scratch(NamedTuple):
+    outline: Outline
+    limits: Floats  # for each lane, the worst distance kept; then its row; then spare room
+    bounds: Floats  # for each entry of the stack
+    stack: NDArray[np.int64]  # a node, and a bit for each lane that is to visit it
+
+    @classmethod
+    def empty(cls, terms: int) -> "Scratch":
+        floats = aligned((2 * DEEPEST + 7, LANES), np.float64)
+        stack = np.empty((len(floats), 2), np.int64)
+        return cls(Outline.empty(terms), floats[:3], floats[3:], stack)
+
+
+@kernel
+def search_panels(
+    search: Search,
+    heaps: Heaps,
+    scratch: Scratch,
+    panels: tuple[int, int],
+    leaves: tuple[int, int],
+    budget: int,
+    give_up: bool,
+) -> int:
+    """Search a range of leaves for a range of query panels, and return the first not done.
+
+    Once `budget` panels have been scored this stops after the current query panel, or in the
+    middle of it if told to `give_up`.
+    """
+    for panel in range(panels[0], panels[1]):
+        positions = load(search.queries.positions, panel * LANES)
+        lanes = to_bits(positions == positions)
+        store(scratch.limits, 0, spread(search.radius))
+        store(scratch.limits, LANES, spread(float(NO_ROW)))
+        _visit_heaps(search, heaps, panel, lanes, False)
+        if len(search.tree.nodes):
+            budget -= _walk(search, heaps, scratch, panel, lanes, leaves, budget if give_up else 2**62)
+            if give_up and budget < 0:
+                return panel
+        else:
+            for leaf in range(leaves[0], leaves[1]):
+                _scan(search, heaps, scratch.limits, panel, lanes, leaf)
+            budget -= count_bits(lanes) * (leaves[1] - leaves[0])
+        _visit_heaps(search, heaps, panel, lanes, True)
+        if budget < 0:
+            return panel + 1
+    return panels[1]
+
+
+@helper
+def _visit_heaps(search: Search, heaps: Heaps, panel: int, lanes: int, finish: bool) -> None:
+    """Empty the lanes' heaps before a search, or sort them after it."""
+    while lanes:
+        query = int(search.queries.positions[panel * LANES + lowest_bit(lanes)])
+        lanes &= lanes - 1
+        if search.counting:
+            heaps.starts[query] *= finish
+        elif finish:
+            sort_heap(heaps, heaps.starts[query], heaps.starts[query + 1] - heaps.starts[query])
+        else:
+            for at in range(heaps.starts[query], heaps.starts[query + 1]):
+                heaps.distances[at], heaps.rows[at] = search.radius, NO_ROW
+
+
+@helper
+def _walk(
+    search: Search,
+    heaps: Heaps,
+    scratch: Scratch,
+    panel: int,
+    lanes: int,
+    leaves: tuple[int, int],
+    budget: int,
+) -> int:
+    """Visit the nodes that could improve a lane, nearest first. Returns the work done."""
+    nodes, limits, stack, bounds = search.tree.nodes, scratch.limits, scratch.stack, scratch.bounds
+    draw_outline(search.steps, search.queries.panels, panel, scratch.outline)
+    home = panel if search.same_rows and leaves[0] <= panel < leaves[1] else -1
+    if home >= 0:
+        _scan(search, heaps, limits, panel, lanes, home)
+    top, work = _push(scratch, 0, search.tree.root, lanes, spread(0.0)), 0
+    while top and work <= budget:
+        top -= 1
+        at, lanes = stack[top, 0], stack[top, 1]
+        node = nodes[at]
+        lanes &= _improving(load(bounds, top * LANES), node.first_row, load(limits, 0), load(limits, LANES))
+        if not lanes or at == home or node.last_leaf < leaves[0] or node.first_leaf >= leaves[1]:
+            continue
+        if node.first_leaf == node.last_leaf:
+            _scan(search, heaps, limits, panel, lanes, at)
+            work += count_bits(lanes)
+            continue
+        for child in range(2):
+            reach = _reach(search, scratch.outline, panel, node.right if child else node.left)
+            store(bounds, (top + child) * LANES, reach)
+        work += 4
+        near, far = node.left, node.right
+        to_near, to_far = load(bounds, top * LANES), load(bounds, (top + 1) * LANES)
+        votes = count_bits(lanes & to_bits(to_near < to_far)) - count_bits(lanes & to_bits(to_far < to_near))
+        if votes < 0 or (votes == 0 and nodes[far].first_row < nodes[near].first_row):
+            near, far, to_near, to_far = far, near, to_far, to_near
+        # A lane that has too few rows yet cannot prune, so it goes its own way first.
+        contrary = lanes & to_bits((to_far < to_near) & (load(limits, 0) == ANY_DISTANCE))
+        if contrary:
+            top = _push(scratch, top, near, contrary, to_near)
+        top = _push(scratch, top, far, lanes, to_far)
+        top = _push(scratch, top, near, lanes & ~contrary, to_near)
+    return work
+
+
+@inline
+def _push(scratch: Scratch, top: int, node: int, lanes: int, bounds: Any) -> int:
+    scratch.stack[top, 0], scratch.stack[top, 1] = node, lanes
+    store(scratch.bounds, top * LANES, bounds)
+    return top + 1
+
+
+@inline
+def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
+    """The node's bounds, out of reach for lanes that may match none of its rows."""
+    tree, queries = search.tree, search.queries
+    query_bytes = queries.panels.bytes, panel * queries.panels.bytes.shape[1] * LANES
+    node_bytes = tree.states, at // LANES * tree.states.shape[1] * LANES + at % LANES
+    bounds = bound(search.steps, search.reverse_plan, outline, query_bytes, tree.boxes, node_bytes, at)
+    if len(queries.classes):
+        classes, node = load(queries.classes, panel * LANES), tree.nodes[at]
+        bounds = where((node.low_class <= classes) & (classes <= node.high_class), bounds, np.nan)
+    return min(_OUT_OF_REACH, bounds)
+
+
+@inline
+def _improving(distances: Any, rows: Any, limit: Any, limit_row: Any) -> int:
+    return to_bits((distances < limit) | ((distances == limit) & (rows < limit_row)))
+
+
+@helper
+def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, leaf: int) -> None:
+    """Score a leaf for each of the lanes, and keep the rows that improve on its worst."""
+    queries, table = search.queries, search.table
+    positions = load(table.positions, leaf * LANES)
+    filled = to_bits(positions == positions)
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        place = panel * LANES + lane
+        distances = score(search.plan, queries.panels, place, table.panels, leaf)
+        better = to_bits(distances <= limits[0, lane]) & filled
+        if not better:
+            continue
+        if search.same_rows and leaf == panel:
+            better &= ~(1 << lane)
+        if len(table.classes):
+            better &= to_bits(load(table.classes, leaf * LANES) == queries.classes[place])
+        query = np.uintp(queries.positions[place])
+        if search.counting:
+            heaps.starts[query] += count_bits(better)
+            continue
+        start = heaps.starts[query]
+        size = heaps.starts[query + np.uintp(1)] - start
+        store(limits, 2 * LANES, distances)
+        while better:
+            at = lowest_bit(better)
+            better &= better - 1
+            distance, row = limits[2, at], table.positions[leaf * LANES + at]
+            if distance < limits[0, lane] or (distance == limits[0, lane] and row < limits[1, lane]):
+                replace_worst(heaps, start, size, distance, int(row))
+                limits[0, lane], limits[1, lane] = heaps.distances[start], heaps.rows[start]
+                better &= to_bits(distances <= limits[0, lane])

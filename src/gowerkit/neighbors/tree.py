@@ -1,0 +1,146 @@
+"""A table packed leaf by leaf, and the tree of boxes above the leaves."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.jit import inline, kernel
+from ..engine.lanes import LANES, greatest, least, load, to_bits, union
+from ..engine.layout import MISSING_BYTE, Packed, Panels, aligned, pack
+from ..engine.scheduler import Scheduler, spans
+from ..engine.terms import Floats, Integers, Term
+from .bounds import BOX, Outline, draw_outline, make_steps
+from .splitting import DEEPEST, split_into_leaves
+
+# Nodes are numbered leaves first, so a leaf's number is that of its panel.
+_NODE = np.dtype(
+    [
+        *((name, "i8") for name in ("left", "right", "first_leaf", "last_leaf")),
+        *((name, "f8") for name in ("first_row", "low_class", "high_class")),
+    ],
+    align=True,
+)
+_LEAVES_A_TASK = 512
+
+
+class Rows(NamedTuple):
+    """Packed rows, and for each lane its row's position and class. Spare lanes have NaN."""
+
+    panels: Panels
+    positions: Floats
+    classes: Floats  # empty if any row may match any other
+
+
+class Tree(NamedTuple):
+    nodes: NDArray[Any]  # empty for a plain scan
+    boxes: NDArray[Any]  # [node, term]
+    states: NDArray[np.uint8]  # the nodes' bytes, laid out as those of rows are
+    root: int
+
+
+NO_TREE = Tree(np.empty(0, _NODE), np.empty((0, 0), BOX), np.empty((0, 0, LANES), np.uint8), 0)
+
+
+@dataclass(frozen=True)
+class Arranged:
+    count: int  # of real rows
+    packed: Packed
+    rows: Rows
+    depths: Integers | None  # of the splits between leaves; None if the rows are in their own order
+
+
+def arrange(terms: list[Term], classes: Floats | None, split: bool, scheduler: Scheduler) -> Arranged:
+    """Pack the rows, if `split` with similar ones together."""
+    count = len(terms[0].planes[0])
+    positions = np.full(-(-count // LANES) * LANES, np.nan)
+    order, depths = None, None
+    if split:
+        order, filled, depths = split_into_leaves(terms, classes, scheduler)
+        positions = np.where(filled, order, np.nan)
+    else:
+        positions[:count] = np.arange(count)
+    packed = pack(terms, order, scheduler)
+    if classes is not None:
+        classes = np.resize(classes, len(positions)) if order is None else classes[order]
+    rows = Rows(packed.panels, positions, np.empty(0) if classes is None else classes)
+    return Arranged(count, packed, rows, depths)
+
+
+def grow_tree(table: Arranged, scheduler: Scheduler) -> Tree:
+    if table.depths is None:
+        return NO_TREE
+    leaves, terms = len(table.depths) + 1, len(table.packed.slots)
+    count, steps = 2 * leaves - 1, make_steps(table.packed, table.packed)
+    states = aligned((-(-count // LANES), *table.packed.panels.bytes.shape[1:]), np.uint8)
+    root = leaves + int(table.depths.argmin()) if leaves > 1 else 0
+    tree = Tree(np.zeros(count, _NODE), np.empty((count, terms), BOX), states, root)
+
+    def work(span: tuple[int, int]) -> None:
+        _describe_leaves(steps, table.rows, tree, Outline.empty(terms), *span)
+
+    scheduler.quiet().run(work, spans(leaves, _LEAVES_A_TASK))
+    _join_nodes(tree, table.depths, np.empty(DEEPEST + 2, np.int64))
+    return tree
+
+
+@kernel
+def _describe_leaves(
+    steps: NDArray[Any], rows: Rows, tree: Tree, outline: Outline, start: int, stop: int
+) -> None:
+    for leaf in range(start, stop):
+        node = tree.nodes[leaf]
+        node.first_leaf = node.last_leaf = leaf
+        node.first_row = least(load(rows.positions, leaf * LANES))
+        if len(rows.classes):
+            classes = load(rows.classes, leaf * LANES)
+            node.low_class, node.high_class = least(classes), greatest(classes)
+        draw_outline(steps, rows.panels, leaf, outline)
+        for term in range(len(steps)):
+            box, first = tree.boxes[leaf, term], load(outline.first, term * LANES)
+            if to_bits(first != first):
+                box.low, box.high, box.lacking = -np.inf, np.inf, 0
+            else:
+                box.low, box.high = least(first), greatest(load(outline.last, term * LANES))
+                box.lacking = ~union(load(outline.words, term * LANES))
+        planes = tree.states.shape[1]
+        for plane in range(planes):
+            states = load(rows.panels.bytes, (leaf * planes + plane) * LANES)
+            present, absent = to_bits(states - 1 < MISSING_BYTE - 1), to_bits(states == 0)
+            state = 1 if present else 0 if absent else MISSING_BYTE
+            tree.states[leaf // LANES, plane, leaf % LANES] = state
+
+
+@kernel
+def _join_nodes(tree: Tree, depths: Integers, stack: NDArray[np.int64]) -> None:
+    """Make a node of each split. The stack holds those whose right child is still growing."""
+    leaves, top = len(depths) + 1, 0
+    for leaf in range(leaves):
+        finished, depth = leaf, depths[leaf] if leaf < leaves - 1 else 0
+        while top and depths[stack[top - 1] - leaves] > depth:
+            top -= 1
+            tree.nodes[stack[top]].right = finished
+            finished = stack[top]
+            _merge_children(tree, finished)
+        if depth:
+            stack[top] = leaves + leaf
+            tree.nodes[stack[top]].left = finished
+            top += 1
+
+
+@inline
+def _merge_children(tree: Tree, at: int) -> None:
+    node = tree.nodes[at]
+    left, right = tree.nodes[node.left], tree.nodes[node.right]
+    node.first_leaf, node.last_leaf = left.first_leaf, right.last_leaf
+    node.first_row = min(left.first_row, right.first_row)
+    node.low_class = min(left.low_class, right.low_class)
+    node.high_class = max(left.high_class, right.high_class)
+    for term in range(tree.boxes.shape[1]):
+        box, a, b = tree.boxes[at, term], tree.boxes[node.left, term], tree.boxes[node.right, term]
+        box.low, box.high, box.lacking = min(a.low, b.low), max(a.high, b.high), a.lacking & b.lacking
+    for plane in range(tree.states.shape[1]):
+        a = tree.states[node.left // LANES, plane, node.left % LANES]
+        b = tree.states[node.right // LANES, plane, node.right % LANES]
+        tree.states[at // LANES, plane, at % LANES] = 1 if a == 1 or b == 1 else min(a, b)
