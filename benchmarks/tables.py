@@ -68,3 +68,10 @@ def split(table):
     codes[codes < 0] = np.nan
     scaled = (numbers - low) / np.where(high > low, high - low, 1)
     return np.ascontiguousarray(scaled), np.ascontiguousarray(codes)
+
+
+def one_hot(table):
+    """Numbers whose Manhattan distance is the sum of Gower's partials, for a complete table."""
+    numbers, codes = split(table)
+    flags = [0.5 * (column[:, None] == np.unique(column)) for column in codes.T]
+    return np.hstack([numbers, *flags])

@@ -71,7 +71,9 @@ def test_against_the_formula():
 @pytest.mark.parametrize("distinct", [1, 3, 400])
 def test_duplicates_go_by_position(distinct):
     case = random_case(distinct, ["floats", "few", "hours"])
-    table = case.take(np.random.default_rng(0).geometric(0.5 if distinct > 3 else 0.1, 2000) % distinct)
+    table = case.take(
+        np.random.default_rng(0).geometric(0.5 if distinct > 3 else 0.1, 2000) % distinct
+    )
     index, distances = gk.Index(table, **case.options), gk.matrix(table, **case.options)
     assert_nearest(index.nearest(k=7), distances.copy(), same_rows=True)
     assert_within(index.within(0), distances, 0, same_rows=True)

@@ -13,7 +13,9 @@ class Classes:
     """Numbers each combination of labels that a table has. A gap counts as a label."""
 
     def __init__(self, table: Table, by: Any) -> None:
-        names: list[Name] = list(by) if isinstance(by, list | tuple) and not _is_name(by, table) else [by]
+        names: list[Name] = (
+            list(by) if isinstance(by, list | tuple) and not _is_name(by, table) else [by]
+        )
         self._labels = {name: table[name].labels() for name in names}
         self._seen: dict[Name, Floats] = {}
         self.of_table = self._number(table, learn=True)

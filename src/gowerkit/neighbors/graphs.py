@@ -21,6 +21,9 @@ def to_graph(heaps: Heaps, columns: int, include_self: bool) -> "csr_matrix":
         distances, rows = distances[found], rows[found]
     if include_self:
         own = np.arange(len(starts))
-        distances, rows = np.insert(distances, starts[:-1], 0), np.insert(rows, starts[:-1], own[:-1])
+        distances, rows = (
+            np.insert(distances, starts[:-1], 0),
+            np.insert(rows, starts[:-1], own[:-1]),
+        )
         starts = starts + own
     return csr_matrix((distances, rows, starts), shape=(len(starts) - 1, columns))

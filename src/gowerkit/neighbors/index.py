@@ -64,7 +64,13 @@ class Index:
         self._threads = threads
 
     def _build(
-        self, table: Table, by: Any, metric: Gower | None, options: Options, scheduler: Scheduler, split: bool
+        self,
+        table: Table,
+        by: Any,
+        metric: Gower | None,
+        options: Options,
+        scheduler: Scheduler,
+        split: bool,
     ) -> None:
         self._definition, (self._values,) = prepare([table], metric, options, scheduler)
         self._classes = None if by is None else Classes(self._definition.align(table), by)
@@ -83,7 +89,12 @@ class Index:
         return f"<gowerkit.Index of {len(self):,} rows>"
 
     def nearest(
-        self, queries: Any = None, k: int = 5, *, threads: int | None = None, progress: Progress = False
+        self,
+        queries: Any = None,
+        k: int = 5,
+        *,
+        threads: int | None = None,
+        progress: Progress = False,
     ) -> Neighbors:
         """The k nearest rows to each query, or to each of the table's own rows but itself.
 
@@ -91,11 +102,18 @@ class Index:
         """
         _check_k(k, len(self), queries is None)
         scheduler = self._scheduler(threads, progress)
-        heaps = find_nearest(self._arrange(queries, scheduler), self._table, self._tree, int(k), scheduler)
+        heaps = find_nearest(
+            self._arrange(queries, scheduler), self._table, self._tree, int(k), scheduler
+        )
         return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
 
     def within(
-        self, radius: float, queries: Any = None, *, threads: int | None = None, progress: Progress = False
+        self,
+        radius: float,
+        queries: Any = None,
+        *,
+        threads: int | None = None,
+        progress: Progress = False,
     ) -> Within:
         """All rows at a distance of at most `radius` from each query, or from each other row."""
         distances, rows, starts = self._within(radius, queries, self._scheduler(threads, progress))

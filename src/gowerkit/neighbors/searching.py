@@ -17,7 +17,9 @@ from .tree import Arranged, Tree
 _BYTES_A_NEIGHBOUR = 16
 
 
-def find_nearest(queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler) -> Heaps:
+def find_nearest(
+    queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler
+) -> Heaps:
     what = f"Finding {k:,} neighbours for {queries.count:,} rows"
     require_memory(queries.count * k * _BYTES_A_NEIGHBOUR, what, "Lower k, or query in batches.")
     heaps = _empty_heaps(np.arange(queries.count + 1, dtype=np.int64) * k)
@@ -29,7 +31,9 @@ def find_nearest(queries: Arranged, table: Arranged, tree: Tree, k: int, schedul
     return heaps
 
 
-def find_within(queries: Arranged, table: Arranged, tree: Tree, radius: float, scheduler: Scheduler) -> Heaps:
+def find_within(
+    queries: Arranged, table: Arranged, tree: Tree, radius: float, scheduler: Scheduler
+) -> Heaps:
     """Counts first, so that too large a result is refused before any of it is stored."""
     search = _search(queries, table, tree, radius)
     counts = np.zeros(queries.count + 1, np.int64)
@@ -43,7 +47,17 @@ def find_within(queries: Arranged, table: Arranged, tree: Tree, radius: float, s
 def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:
     x, y = queries.packed, table.packed
     plan = make_plan(x, y)
-    return Search(plan, plan.reversed(), make_steps(x, y), queries.rows, table.rows, tree, radius, x is y, False)
+    return Search(
+        plan,
+        plan.reversed(),
+        make_steps(x, y),
+        queries.rows,
+        table.rows,
+        tree,
+        radius,
+        x is y,
+        False,
+    )
 
 
 def _empty_heaps(starts: np.ndarray) -> Heaps:
@@ -59,13 +73,17 @@ def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
         nonlocal found
         scratch, (start, stop) = Scratch.empty(len(search.steps)), span
         while start < stop and not scheduler.stopped:
-            done = search_panels(search, heaps, scratch, (start, stop), (0, leaves), int(TASK_WORK / cost), False)
+            done = search_panels(
+                search, heaps, scratch, (start, stop), (0, leaves), int(TASK_WORK / cost), False
+            )
             if search.counting:
                 positions = search.queries.positions[start * LANES : done * LANES]
                 with lock:
                     found += int(heaps.starts[positions[positions >= 0].astype(np.intp)].sum())
                     what = f"Keeping {found:,} or more neighbours"
-                require_memory(2 * found * _BYTES_A_NEIGHBOUR, what, "Use a smaller radius, or the k nearest.")
+                require_memory(
+                    2 * found * _BYTES_A_NEIGHBOUR, what, "Use a smaller radius, or the k nearest."
+                )
             start = done
 
     small = panels * leaves * LANES * cost < THREAD_WORK
@@ -79,7 +97,9 @@ def _by_leaves(search: Search, heaps: Heaps, k: int, scheduler: Scheduler) -> He
 
     def run(heaps: Heaps, span: tuple[int, int], budget: float, give_up: bool) -> bool:
         scratch = Scratch.empty(len(search.steps))
-        return search_panels(search, heaps, scratch, (0, panels), span, int(budget), give_up) == panels
+        return (
+            search_panels(search, heaps, scratch, (0, panels), span, int(budget), give_up) == panels
+        )
 
     # A tree that prunes well answers before a thread would have started.
     if len(search.tree.nodes) and run(heaps, (0, leaves), THREAD_WORK / cost, True):

@@ -22,6 +22,7 @@ _THREADED_ROWS = 8192
 _ROWS_A_TASK = 200_000
 
 import os
+
 _NUM = float(os.environ.get("NUM", 0.5))
 _GAP = float(os.environ.get("GAP", 0.5))
 _SMALL = int(os.environ.get("SMALL", 128))
@@ -66,7 +67,9 @@ def split_into_leaves(terms: list[Term], classes: Floats | None, scheduler: Sche
         (_NUM, _GAP, _SMALL, _ENT),
     )
     small = LANES * 8 if scheduler.threads == 1 and rows < _ROWS_A_TASK else 0
-    small = rows if small else min(_ROWS_A_TASK, max(_THREADED_ROWS, rows // (2 * scheduler.threads)))
+    small = (
+        rows if small else min(_ROWS_A_TASK, max(_THREADED_ROWS, rows // (2 * scheduler.threads)))
+    )
     pending = [(0, rows, 1, 0)]
 
     def advance(node: tuple[int, int, int, int]) -> None:
@@ -111,7 +114,12 @@ def _split(work: _Work, stack: NDArray[np.int64], sample: NDArray[np.float32], o
             cut = _partition(work, term, start, stop, cut, depth < _DEEPEST_UNEVEN)
         work.cuts[cut] = depth
         for low, high in (cut, stop), (start, cut):
-            stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3] = low, high, depth + 1, term < 0
+            stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3] = (
+                low,
+                high,
+                depth + 1,
+                term < 0,
+            )
             top += 1
         if once:
             break

@@ -71,7 +71,9 @@ def search_panels(
         store(scratch.limits, LANES, spread(float(NO_ROW)))
         _visit_heaps(search, heaps, panel, lanes, False)
         if len(search.tree.nodes):
-            budget -= _walk(search, heaps, scratch, panel, lanes, leaves, budget if give_up else 2**62)
+            budget -= _walk(
+                search, heaps, scratch, panel, lanes, leaves, budget if give_up else 2**62
+            )
             if give_up and budget < 0:
                 return panel
         else:
@@ -120,7 +122,9 @@ def _walk(
         top -= 1
         at, lanes = stack[top, 0], stack[top, 1]
         node = nodes[at]
-        lanes &= _improving(load(bounds, top * LANES), node.first_row, load(limits, 0), load(limits, LANES))
+        lanes &= _improving(
+            load(bounds, top * LANES), node.first_row, load(limits, 0), load(limits, LANES)
+        )
         if not lanes or at == home or node.last_leaf < leaves[0] or node.first_leaf >= leaves[1]:
             continue
         if node.first_leaf == node.last_leaf:
@@ -133,7 +137,9 @@ def _walk(
         work += 4
         near, far = node.left, node.right
         to_near, to_far = load(bounds, top * LANES), load(bounds, (top + 1) * LANES)
-        votes = count_bits(lanes & to_bits(to_near < to_far)) - count_bits(lanes & to_bits(to_far < to_near))
+        votes = count_bits(lanes & to_bits(to_near < to_far)) - count_bits(
+            lanes & to_bits(to_far < to_near)
+        )
         if votes < 0 or (votes == 0 and nodes[far].first_row < nodes[near].first_row):
             near, far, to_near, to_far = far, near, to_far, to_near
         # A lane that has too few rows yet cannot prune, so it goes its own way first.
@@ -158,7 +164,9 @@ def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
     tree, queries = search.tree, search.queries
     query_bytes = queries.panels.bytes, panel * queries.panels.bytes.shape[1] * LANES
     node_bytes = tree.states, at // LANES * tree.states.shape[1] * LANES + at % LANES
-    bounds = bound(search.steps, search.reverse_plan, outline, query_bytes, tree.boxes, node_bytes, at)
+    bounds = bound(
+        search.steps, search.reverse_plan, outline, query_bytes, tree.boxes, node_bytes, at
+    )
     if len(queries.classes):
         classes, node = load(queries.classes, panel * LANES), tree.nodes[at]
         bounds = where((node.low_class <= classes) & (classes <= node.high_class), bounds, np.nan)
@@ -199,7 +207,9 @@ def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, 
             at = lowest_bit(better)
             better &= better - 1
             distance, row = limits[2, at], table.positions[leaf * LANES + at]
-            if distance < limits[0, lane] or (distance == limits[0, lane] and row < limits[1, lane]):
+            if distance < limits[0, lane] or (
+                distance == limits[0, lane] and row < limits[1, lane]
+            ):
                 replace_worst(heaps, start, size, distance, int(row))
                 limits[0, lane], limits[1, lane] = heaps.distances[start], heaps.rows[start]
                 better &= to_bits(distances <= limits[0, lane])

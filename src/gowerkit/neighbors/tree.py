@@ -51,7 +51,9 @@ class Arranged:
     depths: Integers | None  # of the splits between leaves; None if the rows are in their own order
 
 
-def arrange(terms: list[Term], classes: Floats | None, split: bool, scheduler: Scheduler) -> Arranged:
+def arrange(
+    terms: list[Term], classes: Floats | None, split: bool, scheduler: Scheduler
+) -> Arranged:
     """Pack the rows, if `split` with similar ones together."""
     count = len(terms[0].planes[0])
     positions = np.full(-(-count // LANES) * LANES, np.nan)
@@ -139,7 +141,11 @@ def _merge_children(tree: Tree, at: int) -> None:
     node.high_class = max(left.high_class, right.high_class)
     for term in range(tree.boxes.shape[1]):
         box, a, b = tree.boxes[at, term], tree.boxes[node.left, term], tree.boxes[node.right, term]
-        box.low, box.high, box.lacking = min(a.low, b.low), max(a.high, b.high), a.lacking & b.lacking
+        box.low, box.high, box.lacking = (
+            min(a.low, b.low),
+            max(a.high, b.high),
+            a.lacking & b.lacking,
+        )
     for plane in range(tree.states.shape[1]):
         a = tree.states[node.left // LANES, plane, node.left % LANES]
         b = tree.states[node.right // LANES, plane, node.right % LANES]

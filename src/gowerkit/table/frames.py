@@ -46,7 +46,9 @@ def _from_narwhals(place: str, series: nw.Series[Any]) -> Column:
         native = series.to_native()
         sizes = native.list.len().cast(int).fill_null(-1).to_numpy()
         if sizes.max() > 0:
-            return Lists(place, sizes, from_series(place, native.filter(sizes > 0).explode()).labels())
+            return Lists(
+                place, sizes, from_series(place, native.filter(sizes > 0).explode()).labels()
+            )
     if dtype == nw.Date:
         series, dtype = series.cast(nw.Datetime("ms")), nw.Datetime("ms")
     if dtype in (nw.Datetime, nw.Duration):

@@ -16,9 +16,15 @@ if TYPE_CHECKING:
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("-k", metavar="N", type=int, default=5, help="neighbours a row; default: 5")
-    parser.add_argument("--query", metavar="FILE", help="rows to find neighbours for; default: FILE's own")
     parser.add_argument(
-        "--by", metavar="COLUMN,...", action="append", default=[], help="match only rows that agree on these"
+        "--query", metavar="FILE", help="rows to find neighbours for; default: FILE's own"
+    )
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN,...",
+        action="append",
+        default=[],
+        help="match only rows that agree on these",
     )
 
 
@@ -33,7 +39,9 @@ def run(job: "Job", options: Namespace) -> None:
     format_of(options.output)
     by = [name for text in options.by for name in names_in(text, job.source.cells.columns)]
     job.also_read(by)
-    source, queries = job.other_table(options.query, "queries") if options.query else (job.source, None)
+    source, queries = (
+        job.other_table(options.query, "queries") if options.query else (job.source, None)
+    )
     distances, indices = nearest(
         job.table, queries, options.k, by=by or None, metric=job.metric, **job.execution
     )
