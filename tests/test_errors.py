@@ -42,7 +42,11 @@ PARTS = {"p": [1, 2], "q": [1, -1]}
         ({"a": [1, 2, "n/a"]}, {}, "'a', row 2: 'n/a' is text.*nominal"),
         ({"a": ["1", "2", "x"]}, {"columns": {"a": "numeric"}}, "'a', row 2: 'x' is text"),
         ({"a": [1, dt.date(2020, 1, 1)]}, {}, "'a', row 1: .*cannot be measured"),
-        ({"a": ["y", "n", "?", "n", "y"]}, {"columns": {"a": "binary"}}, r"'a', row 2: '\?' is a third"),
+        (
+            {"a": ["y", "n", "?", "n", "y"]},
+            {"columns": {"a": "binary"}},
+            r"'a', row 2: '\?' is a third",
+        ),
         ({"a": ["m", "f"]}, {"columns": {"a": "asymmetric"}}, "'a'.*present="),
         ({"a": ["m", "f"]}, {"columns": {"a": gk.Binary(True, "x")}}, "'a'.*never occurs"),
         (TABLE, {"columns": {"town": "ordinal"}}, "'town'.*without an order.*levels="),
@@ -72,7 +76,7 @@ PARTS = {"p": [1, 2], "q": [1, -1]}
         ("table.csv", {}, "A str cannot be used as a table"),
         (pl.LazyFrame(TABLE), {}, "Collect it first"),
     ],
-)  # fmt: skip
+)
 def test_bad_tables_and_options(table, options, message):
     for job in gk.fit, gk.matrix:
         with pytest.raises(gk.GowerError, match=message):

@@ -38,26 +38,34 @@ OBJECTS = pd.DataFrame(PLAIN, dtype=object)
 TABLES = {
     "polars": pl.DataFrame(PLAIN),
     "polars categorical": pl.DataFrame(PLAIN).cast({"text": pl.Categorical, "whole": pl.UInt8}),
-    "polars zone": pl.DataFrame(PLAIN).with_columns(pl.col("zoned").dt.convert_time_zone("Asia/Tokyo")),
+    "polars zone": pl.DataFrame(PLAIN).with_columns(
+        pl.col("zoned").dt.convert_time_zone("Asia/Tokyo")
+    ),
     "arrow": ARROW,
     "arrow chunks": pa.concat_tables([ARROW[:1], ARROW[1:]]),
     "arrow batch": ARROW.to_batches()[0],
     "arrow dictionary": ARROW.set_column(2, "text", ARROW["text"].dictionary_encode()),
     "pandas objects": OBJECTS,
     "pandas arrow": ARROW.to_pandas(types_mapper=pd.ArrowDtype),
-    "pandas arrow dictionary": ARROW.set_column(2, "text", ARROW["text"].dictionary_encode()).to_pandas(types_mapper=pd.ArrowDtype),
-    "pandas nullable": OBJECTS.astype({"float": "Float64", "int": "Int64", "text": "string", "flag": "boolean"}),
+    "pandas arrow dictionary": ARROW.set_column(
+        2, "text", ARROW["text"].dictionary_encode()
+    ).to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas nullable": OBJECTS.astype(
+        {"float": "Float64", "int": "Int64", "text": "string", "flag": "boolean"}
+    ),
     "pandas usual": ARROW.to_pandas(integer_object_nulls=True).set_axis([9, 7, 7, 1]),
     "pandas category": OBJECTS.astype({"text": "category", "whole": pd.SparseDtype(int, 1)}),
     "records": RECORDS,
-    "sparse records": [{k: v for k, v in row.items() if v is not None or k == "empty"} for row in RECORDS],
+    "sparse records": [
+        {k: v for k, v in row.items() if v is not None or k == "empty"} for row in RECORDS
+    ],
     "named tuples": [Row(**row) for row in RECORDS],
     "lists": [list(row.values()) for row in RECORDS],
     "object array": OBJECTS.to_numpy(),
     "structured array": OBJECTS.to_records(index=False),
     "dict of series": dict(pl.DataFrame(PLAIN).to_dict()),
     "dict of arrow": {name: ARROW[name] for name in PLAIN},
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -23,7 +23,7 @@ _RIDGE = 1e-10  # lets duplicated variables share a weight
 def correlation_weights(
     terms: Mapping[Name, list[Term]], units: Groups, rows: int, scheduler: Scheduler
 ) -> tuple[Weights, list[Name]]:
-    """The weights, and the varying units that had to be dropped to keep them from being negative."""
+    """The weights, and the varying units that were dropped to keep them from being negative."""
     first, second = _pairs(rows, max(_FEWEST_PAIRS, min(MOST_PAIRS, _MOST_CELLS // len(units))))
     partials = np.empty((len(units), len(first)))
 
@@ -70,8 +70,8 @@ def _solve(partials: Floats) -> Floats:
     def weights_for(targets: Floats) -> Floats:
         # Non-negative least squares solves R u = targets where it can. Otherwise the variables
         # that it keeps still correlate equally, and those that it drops correlate more.
-        solution: Floats = nnls(root.T, solve_triangular(root, targets, lower=True))[0]
-        return solution * np.sqrt(counts) / lengths
+        solution = nnls(root.T, solve_triangular(root, targets, lower=True))[0]
+        return np.asarray(solution * np.sqrt(counts) / lengths)
 
     targets = np.ones(len(scores))
     best = weights = weights_for(targets)

@@ -66,11 +66,11 @@ class Report:
     def __repr__(self) -> str:
         grid = self._grid()
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        pads = [str.rjust if field in self.formats else str.ljust for field in grid[0]]
-        lines = [
-            "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
-            for row in grid
+        pads = [
+            f"{'<>'[field in self.formats]}{width}"
+            for field, width in zip(grid[0], widths, strict=True)
         ]
+        lines = ["  ".join(map(format, row, pads)).rstrip() for row in grid]
         footer = self._footer()
         return "\n".join(lines + [""] * bool(footer) + footer)
 

@@ -65,9 +65,8 @@ class Job:
         named = [self.options.id] * bool(self.options.id) + self.options.keep_na
         for name in named:
             if name not in source.cells:
-                raise GowerError(
-                    f"{source.name} has no column {name!r}. {suggestion(name, source.cells.columns)}"
-                )
+                hint = suggestion(name, source.cells.columns)
+                raise GowerError(f"{source.name} has no column {name!r}. {hint}")
         return source
 
     def _read(self, path: str) -> Source:
@@ -108,7 +107,7 @@ class Job:
     @cached_property
     def table(self) -> pl.DataFrame:
         """The file's columns with their types. Those not compared are left as they are."""
-        wanted = {
+        wanted: dict[Any, str | None] = {
             source: _wanted(kind)
             for name, kind in self._kinds.items()
             for source in (kind.sources(name) if kind else (name,))
@@ -163,7 +162,7 @@ class Job:
         name = self.options.id
         if not name or name not in source.cells:
             return pl.Series(np.arange(len(source.cells)))
-        names = source.cells[name]
+        names = source.cells.get_column(name)
         return names.str.strip_chars() if source.is_text else names
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engine.terms import LABEL, Term
+from ..engine.terms import LABEL, Integers, Term
 from ..errors import GowerError
 from ..table import Labels, Name, Table
 from ..table.column import reads_as_number
@@ -42,7 +42,7 @@ def label_term(values: Labels, reference: Labels | None) -> Term:
     enough because they are never compared with each other."""
     known = len((values if reference is None else reference).values)
     if reference is None:
-        codes = np.arange(known)
+        codes: Integers = np.arange(known)
     else:
         check_same_sort(values, reference)
         codes = values.find(reference.positions, known)

@@ -80,6 +80,7 @@ class Numeric(Kind):
         if not width:
             return [label_term(values.labels(), None if reference is None else reference.labels())]
         check_size(values, self.range, "range")
+        planes: tuple[Floats, ...]
         planes = (values.values,) if values.rest is None else (values.values, values.rest)
         if not 2.0**-200 < width < 2.0**200:
             # A power of two keeps the range and its inverse finite, and changes no ratio.
@@ -105,9 +106,9 @@ class Numeric(Kind):
         known = known[~np.isnan(known)]
         if len(known) < 10:
             return []
-        if values.unit == NUMBER and known[-1] - known[0] == len(known) - 1:
-            if (np.diff(known) == 1).all():
-                return ["looks like an identifier: it counts up the rows"]
+        might_count = values.unit == NUMBER and known[-1] - known[0] == len(known) - 1
+        if might_count and (np.diff(known) == 1).all():
+            return ["looks like an identifier: it counts up the rows"]
         if self.basis not in (OBSERVED, ZERO_IQR):
             return []
         known.sort()

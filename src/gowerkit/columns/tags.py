@@ -38,7 +38,7 @@ class Tags(Kind):
             refuse(
                 text.place,
                 found[0],
-                f"{found[1]!r} is not a list. Say what divides the tags, as in Tags(separator=';').",
+                f"{found[1]!r} is not a list. Name the separator, as in Tags(separator=';').",
             )
         pieces = [
             [tag for piece in str(label).split(self.separator) if (tag := piece.strip())]

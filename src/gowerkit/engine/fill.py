@@ -68,10 +68,8 @@ def _tasks(
     """Blocks of rows and of panels, each small enough to leave room for Ctrl-C."""
     work = max(THREAD_WORK, min(TASK_WORK, rows * width * cost / (8 * threads)))
     height = max(1, round(work / (width * cost * LANES))) * LANES
-    if height > LANES:
-        breadth = width
-    else:
-        breadth = max(1, int(4 * work / (min(rows, LANES) * cost * LANES)))
+    affordable = max(1, int(4 * work / (min(rows, LANES) * cost * LANES)))
+    breadth = width if height > LANES else affordable
     tasks = []
     for start, stop in spans(rows, height):
         low = start // LANES if shape == CONDENSED else 0

@@ -1,13 +1,14 @@
 """The mean distance over all pairs of rows, from sorted values instead of pairs."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .fill import fill
 from .layout import pack
 from .scheduler import Scheduler
-from .terms import ARC, BIT_SET, LABEL, LIST_SET, PRECISE, SPAN, Floats, Term
+from .terms import ARC, BIT_SET, LABEL, LIST_SET, PRECISE, SPAN, Term
 
 SAMPLED_SETS = 2000
 
@@ -17,15 +18,15 @@ def mean_distance(terms: list[Term]) -> float:
     total = compared = 0.0
     for term in terms:
         first = term.planes[0]
-        known = len(first) - np.count_nonzero(np.isnan(first))
-        absent = np.count_nonzero(first == 0) if term.asymmetric else 0
+        known = len(first) - int(np.count_nonzero(np.isnan(first)))
+        absent = int(np.count_nonzero(first == 0)) if term.asymmetric else 0
         compared += term.presence * (_pairs(known) - _pairs(absent))
         if known > 1:
             total += term.weight * _sum_of_gaps(term, known, absent)
     return float(total / compared) if compared else np.nan
 
 
-def _pairs(rows: int | Floats) -> float | Floats:
+def _pairs(rows: Any) -> Any:
     return rows * (rows - 1.0) / 2
 
 
@@ -47,8 +48,8 @@ def _sum_of_gaps(term: Term, known: int, absent: int) -> float:
     if term.form == SPAN:
         lows, counts = np.unique(points, return_counts=True)
         highs = np.unique(term.planes[1])[: len(lows)]
-        below = np.cumsum(counts) - counts
-        return float(counts @ (lows * below - highs * (known - below - counts)) / term.cap)
+        lower = np.cumsum(counts) - counts
+        return float(counts @ (lows * lower - highs * (known - lower - counts)) / term.cap)
     # Steps beyond the cap count as the cap, so shortening them keeps all gaps and all digits.
     steps /= term.cap
     if term.form != ARC:

@@ -55,7 +55,8 @@ class Plan(NamedTuple):
 def make_plan(x: Packed, y: Packed) -> Plan:
     pairs = list(zip(x.slots, y.slots, strict=True))
     labels = [a.gaps or b.gaps for a, b in pairs if not a.floats]
-    return Plan(len(labels), any(labels), *_numerator(pairs), *_denominator(pairs))
+    runs, factors = _numerator(pairs)
+    return Plan(len(labels), any(labels), runs, factors, *_denominator(pairs))
 
 
 def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -75,7 +75,8 @@ class Index:
         self._definition, (self._values,) = prepare([table], metric, options, scheduler)
         self._classes = None if by is None else Classes(self._definition.align(table), by)
         terms = self._definition.encode(self._values)
-        self._table = arrange(terms, self._classes and self._classes.of_table, split, scheduler)
+        classes = self._classes.of_table if self._classes else None
+        self._table = arrange(terms, classes, split, scheduler)
         self._tree = grow_tree(self._table, scheduler)
 
     @property
@@ -161,7 +162,8 @@ class Index:
         table = self._definition.align(read_rows(queries, "queries"))
         terms = self._definition.encode(self._definition.read(table), self._values)
         split = table.rows > LANES and self._table.depths is not None
-        return arrange(terms, self._classes and self._classes.of_queries(table), split, scheduler)
+        classes = self._classes.of_queries(table) if self._classes else None
+        return arrange(terms, classes, split, scheduler)
 
 
 def nearest(

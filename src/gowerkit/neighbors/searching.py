@@ -112,5 +112,5 @@ def _by_leaves(search: Search, heaps: Heaps, k: int, scheduler: Scheduler) -> He
     distances = np.hstack([part.distances.reshape(-1, k) for part in parts.values()])
     rows = np.hstack([part.rows.reshape(-1, k) for part in parts.values()])
     best = np.lexsort((rows, distances))[:, :k]
-    merged = (np.take_along_axis(each, best, 1).reshape(-1) for each in (distances, rows))
-    return Heaps(*merged, heaps.starts)
+    chosen = np.arange(len(best))[:, None], best
+    return Heaps(distances[chosen].ravel(), rows[chosen].ravel(), heaps.starts)

@@ -3,6 +3,7 @@
 Only the speed of a search depends on the splits, so they work on float32 keys and on samples.
 """
 
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +21,6 @@ DEEPEST = _DEEPEST_UNEVEN + 40
 _SMALLEST_SIDE = LANES // 2
 _THREADED_ROWS = 8192
 _ROWS_A_TASK = 200_000
-
-import os
 
 _NUM = float(os.environ.get("NUM", 0.5))
 _GAP = float(os.environ.get("GAP", 0.5))
@@ -62,7 +61,8 @@ def split_into_leaves(terms: list[Term], classes: Floats | None, scheduler: Sche
         np.array([term.form == LABEL for term in terms]),
         np.arange(rows, dtype=np.int64),
         np.zeros(rows, np.int8),
-        *np.empty((2, rows), np.float32),
+        np.empty(rows, np.float32),
+        np.empty(rows, np.float32),
         np.empty(rows, np.int64),
         (_NUM, _GAP, _SMALL, _ENT),
     )
@@ -213,4 +213,4 @@ def _move_below(work: _Work, start: int, stop: int, pivot: np.float32) -> int:
     for at in range(first, above):
         work.values[below + at - first] = work.spare_values[at]
         work.order[below + at - first] = work.spare_order[at]
-    return np.intp(below)
+    return np.intp(below)  # type: ignore[return-value]

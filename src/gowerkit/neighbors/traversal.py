@@ -175,7 +175,7 @@ def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
 
 @inline
 def _improving(distances: Any, rows: Any, limit: Any, limit_row: Any) -> int:
-    return to_bits((distances < limit) | ((distances == limit) & (rows < limit_row)))
+    return int(to_bits((distances < limit) | ((distances == limit) & (rows < limit_row))))
 
 
 @helper

@@ -39,8 +39,8 @@ def from_array(place: str, array: NDArray[Any], missing: Mask = None) -> Column:
         return Numbers(place, _blank(values, missing), DATE if kind == "M" else DURATION, rest)
     if kind in "OUST":
         return from_cells(
-            place, (array if missing is None else np.where(missing, None, array)).tolist()
-        )  # type: ignore[call-overload]
+            place, (array if missing is None else np.ma.array(array, mask=missing)).tolist()
+        )
     raise unusable(place, array.dtype)
 
 
@@ -117,7 +117,7 @@ def unlabelled(column: Labels) -> Column:
 
 def _from_lists(place: str, cells: Sequence[Any]) -> Lists:
     sizes = np.array([len(cell) if isinstance(cell, COLLECTIONS) else -1 for cell in cells])
-    for row in np.flatnonzero(sizes < 0):
+    for row in np.flatnonzero(sizes < 0).tolist():
         if to_label(cells[row]) is not None:
             refuse(place, row, f"{cells[row]!r} stands among lists. Put it in a list of its own.")
     lists = [cell for cell in cells if isinstance(cell, COLLECTIONS)]

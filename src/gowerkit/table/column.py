@@ -157,8 +157,8 @@ class Labels:
         used = self.used()
         text = [label for label in used if isinstance(label, str)]
         words = [label for label in text if not reads_as_number(label)]
-        odd = words or text or [label for label in used if unit_of(label) != unit_of(used[0])]
-        found = self.first_of(odd)
+        unlike = [label for label in used if unit_of(label) != unit_of(used[0])]
+        found = self.first_of(words or text or unlike)
         assert found
         problem = "is text, not a number" if text else f"cannot be measured against {used[0]!r}"
         refuse(

@@ -95,7 +95,8 @@ def read_table(data: Any, title: str = "") -> Table:
     if isinstance(data, list | tuple):
         return _from_records(data, title)
     if is_pandas_dataframe(data) or is_polars_dataframe(data):
-        return Table(list(data.columns), len(data), data.__getitem__, title)
+        columns: Any = data
+        return Table(list(data.columns), len(data), columns.__getitem__, title)
     if hasattr(data, "from_struct_array") and not hasattr(data, "to_batches"):  # a RecordBatch
         data = nw.from_arrow(data, backend="pyarrow")
     try:

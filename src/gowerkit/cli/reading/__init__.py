@@ -1,4 +1,4 @@
-"""From a file to a typed table: `source` opens it, `delimited` finds its cells, `cells` types them."""
+"""From a file to a typed table: `opening` reads it, and `cells` finds the columns' types."""
 
 from .opening import read_source
 from .source import Source

@@ -146,7 +146,7 @@ class _Typist:
     @cached_property
     def _decimal_mark(self) -> str | None:
         """The mark that the file's other numbers, or its separator, leave possible."""
-        marks = set()
+        marks: set[str] = set()
         for name in self.source.cells.columns:
             found = numbers.readings(self._present(name).drop_nulls().head(10_000))
             fitting = [mark for mark, values in found.items() if not values.has_nulls()]

@@ -6,7 +6,10 @@ import polars as pl
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 
-_LOOKS_LIKE = r"^(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d$|\d{1,2}:\d\d|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d{1,2},? \d{4})"
+_LOOKS_LIKE = (
+    r"^(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d$|\d{1,2}:\d\d"
+    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d{1,2},? \d{4})"
+)
 _TIMES = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _ENDINGS = ["", *(f" {time}" for time in _TIMES), *(f" {time}%#z" for time in _TIMES[:2])]
 _CLEAR = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d %Y"]

@@ -13,7 +13,8 @@ _MARKS = {POINT: (r"\.", ","), COMMA: (",", r"\.")}
 
 def _pattern(mark: str, thousands: str) -> str:
     # Groups of two are the Indian way: 12,34,567.
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:{thousands}|{_GROUPING})\d{{2,3}})*(?:{thousands}|{_GROUPING})\d{{3}}"
+    between = f"(?:{thousands}|{_GROUPING})"
+    grouped = rf"[1-9]\d{{0,2}}(?:{between}\d{{2,3}})*{between}\d{{3}}"
     return rf"^[-+]?(?:(?:{grouped}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?$"
 
 
