@@ -1,11 +1,13 @@
-"""Stored results of R's daisy, gowdis and ade4, which tests/r/regenerate.R writes."""
+"""Stored results of R's cluster, FD, ade4 and stats, which tests/r/regenerate.R writes."""
 
 import json
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from helpers import assert_close
+from scipy.cluster.hierarchy import cophenet
 
 import gowerkit as gk
 
@@ -55,3 +57,29 @@ def test_ade4_jaccard():
 def test_ade4_proportions():
     diet = TABLE[["seeds", "fruit", "insects"]]
     assert_close(gk.condensed(diet, columns={"diet": gk.Shares(diet.columns)}), R["shares"])
+
+
+ANALYSED = pl.read_csv(FOLDER / "gappy.csv")[["normal", "count", "skewed", "colour"]]
+
+
+@pytest.mark.parametrize("k", [2, 3, 4])
+def test_pam_and_silhouette(k):
+    pam, found = R[f"pam {k}"], gk.kmedoids(ANALYSED, k)
+    assert found.loss <= pam["loss"][0] + 1e-12
+    assert_close(gk.silhouette(ANALYSED, pam["labels"]), pam["silhouette"])
+
+
+@pytest.mark.parametrize("method", ["single", "complete", "average", "weighted", "ward"])
+def test_hclust(method):
+    assert_close(cophenet(gk.linkage(ANALYSED, method)), R[f"hclust {method}"])
+
+
+@pytest.mark.filterwarnings("ignore:An eigenvalue")
+@pytest.mark.parametrize("sqrt", [True, False])
+def test_cmdscale(sqrt):
+    expected, space = R[f"cmdscale {str(sqrt).upper()}"], gk.pcoa(ANALYSED, 3, sqrt)
+    points, eigenvalues = np.array(expected["points"]), np.array(expected["eigenvalues"])
+    assert_close(space.coordinates, points * np.sign(points[0] * space.coordinates[0]))
+    assert_close(space.eigenvalues, eigenvalues[:3])
+    assert_close(space.explained, eigenvalues[:3] / eigenvalues.sum())
+    assert_close(space.lowest_eigenvalue, eigenvalues[-1])

@@ -123,3 +123,24 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "examples:" in done.stdout
     assert not any(name in done.stderr for name in ("numba", "numpy", "polars"))
+
+
+def test_cluster_adds_labels_and_a_saved_model_repeats_them(command, penguins):
+    output, messages = command("cluster penguins.csv -k 2-4 --save model.json")
+    written, found = pd.read_csv(io.StringIO(output)), gk.kmedoids(penguins, range(2, 5))
+    pd.testing.assert_frame_equal(written, penguins.assign(cluster=found.labels))
+    assert f"Chose k = {found.k}" in messages
+    assert command("cluster penguins.csv --model model.json")[0] == output
+    assert "neither -k" in command("cluster penguins.csv --model model.json -k 2", 1)[1]
+    assert "--column" in command("cluster penguins.csv --column sex", 1)[1]
+    assert "its own file" in command("cluster penguins.csv --save a.csv -o a.csv", 1)[1]
+
+
+def test_embed_adds_coordinates(command, penguins):
+    expected = gk.pcoa(penguins, 3).coordinates
+    command("embed penguins.csv --dims 3 -o map.parquet")
+    command("embed penguins.csv --dims 3 -o map.npy")
+    written = pd.read_parquet("map.parquet")
+    assert_close(written[["axis1", "axis2", "axis3"]], expected, 1e-9)
+    assert_close(np.load("map.npy"), expected, 1e-9)
+    assert_close(written["bill_length_mm"], penguins["bill_length_mm"])

@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .analysis.embedding import Embedding, pcoa
+    from .analysis.hierarchy import linkage
+    from .analysis.linear import operator
+    from .analysis.medoids import Clustering, kmedoids
+    from .analysis.silhouettes import silhouette
     from .columns import Binary, Circular, Nominal, Numeric, Ordinal, Shares, Tags
     from .errors import GowerError, GowerWarning, TooLargeError
     from .fitting import fit
@@ -16,6 +21,11 @@ if TYPE_CHECKING:
 
 # Modules load on first use, so that the command's --help need not wait for Numba.
 _MODULES = {
+    "analysis.embedding": ("Embedding", "pcoa"),
+    "analysis.hierarchy": ("linkage",),
+    "analysis.linear": ("operator",),
+    "analysis.medoids": ("Clustering", "kmedoids"),
+    "analysis.silhouettes": ("silhouette",),
     "columns": ("Binary", "Circular", "Nominal", "Numeric", "Ordinal", "Shares", "Tags"),
     "errors": ("GowerError", "GowerWarning", "TooLargeError"),
     "fitting": ("fit",),
@@ -28,6 +38,8 @@ _MODULES = {
 __all__ = [
     "Binary",
     "Circular",
+    "Clustering",
+    "Embedding",
     "Gower",
     "GowerError",
     "GowerWarning",
@@ -41,10 +53,15 @@ __all__ = [
     "blocks",
     "condensed",
     "fit",
+    "kmedoids",
+    "linkage",
     "load",
     "matrix",
     "nearest",
+    "operator",
     "paired",
+    "pcoa",
+    "silhouette",
 ]
 
 

@@ -42,11 +42,21 @@ class Definition:
     def fill_value(self) -> float:
         return math.nan if self.undefined is None else self.undefined
 
+    @property
+    def sources(self) -> list[Name]:
+        """The columns that the variables are made from."""
+        return [source for name, kind in self.kinds.items() for source in kind.sources(name)]
+
+    @property
+    def weighed_sources(self) -> list[Name]:
+        weighed = (name for name in self.kinds if self.weights[name])
+        return [source for name in weighed for source in self.kinds[name].sources(name)]
+
     def align(self, table: Table) -> Table:
         """The table under the metric's column names, by position if either is an array."""
         if not (table.positional or self.positional):
             return table
-        used = [source for name, kind in self.kinds.items() for source in kind.sources(name)]
+        used = self.sources
         if not table.positional and all(source in table for source in used):
             return table
         if len(table.names) == len(used):

@@ -1,5 +1,6 @@
 """Writing a file so that readers see the old content or the new, never a part."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -28,3 +29,15 @@ def replacing(path: PathLike) -> Iterator[Path]:
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_writable(path: PathLike) -> None:
+    """Fail before the work, not after it, if the result would have nowhere to go."""
+    folder = Path(path).resolve().parent
+    if os.path.isdir(path):
+        code = errno.EISDIR
+    elif os.access(path if os.path.exists(path) else folder, os.W_OK):
+        return
+    else:
+        code = errno.EACCES if folder.exists() else errno.ENOENT
+    raise OSError(code, os.strerror(code), os.fspath(path))

@@ -1,4 +1,4 @@
-"""The JSON format of saved metrics, which docs/formats.md describes."""
+"""The JSON format of saved metrics and clusterings, which docs/formats.md describes."""
 
 import json
 from collections.abc import Iterator

@@ -49,5 +49,23 @@ results$tags <- c(dist.binary(table[c("tag_a", "tag_b", "tag_c")], method = 1))^
 diet <- table[c("seeds", "fruit", "insects")]
 results$shares <- c(dist.prop(diet / rowSums(diet), method = 1))
 
+# Analyses of daisy's distances on the table with gaps.
+d <- daisy(read.csv("gappy.csv", na.strings = "", stringsAsFactors = TRUE)[c(1:3, 5)], "gower")
+for (k in 2:4) {
+  found <- pam(d, k)
+  results[[paste("pam", k)]] <- list(
+    labels = unname(found$clustering), loss = found$objective[["swap"]] * n,
+    silhouette = silhouette(found$clustering, d)[, "sil_width"]
+  )
+}
+methods <- c(single = "single", complete = "complete", average = "average", weighted = "mcquitty")
+for (name in names(methods))
+  results[[paste("hclust", name)]] <- c(cophenetic(hclust(d, methods[[name]])))
+results[["hclust ward"]] <- c(cophenetic(hclust(sqrt(d), "ward.D2")))
+for (root in c(TRUE, FALSE)) {
+  found <- cmdscale(if (root) sqrt(d) else d, 3, eig = TRUE)
+  results[[paste("cmdscale", root)]] <- list(points = unname(found$points), eigenvalues = found$eig)
+}
+
 results$versions <- sapply(c("base", "cluster", "FD", "ade4"), function(p) paste(p, packageVersion(p)))
 writeLines(toJSON(results, digits = I(17), na = "null"), "results.json")

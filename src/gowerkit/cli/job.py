@@ -16,6 +16,7 @@ import polars as pl
 from ..columns import Binary, Kind, Ordinal
 from ..columns.choice import declared_kinds
 from ..errors import GowerError, suggestion
+from ..files import require_writable
 from ..fitting import fit
 from ..loading import load
 from ..metric import Gower
@@ -38,6 +39,16 @@ class Job:
             for output in options.output, getattr(options, "save", None):
                 if _same_file(path, output):
                     raise GowerError(f"{output} is an input. Choose another name for the result.")
+        saving = getattr(options, "save", None)
+        if (
+            saving
+            and options.output
+            and os.path.realpath(saving) == os.path.realpath(options.output)
+        ):
+            raise GowerError(f"--save and -o both name {saving}. Give each its own file.")
+        for output in options.output, saving:
+            if output not in (None, "-"):
+                require_writable(output)
 
     def __enter__(self) -> Self:
         return self
@@ -80,16 +91,21 @@ class Job:
         return fitting_options(self.options, self.source.cells.columns)
 
     @cached_property
-    def saved_metric(self) -> Gower | None:
-        if not self.options.metric:
+    def saved(self) -> Any:
+        """The metric or clustering that --metric or --model names, if either does."""
+        model = getattr(self.options, "model", None)
+        if not (self.options.metric or model):
             return None
-        if self._fitting:
+        if self._fitting or (model and self.options.metric):
             raise GowerError(
-                "A saved metric fixes the kinds, scales and weights. Leave out either --metric or "
-                "the options that set them."
+                f"{model or self.options.metric} fixes the kinds, scales and weights. Leave out "
+                "either that or the other options that set them."
             )
-        metric = load(self.options.metric)
-        return metric if isinstance(metric, Gower) else metric.metric
+        return load(model or self.options.metric)
+
+    @property
+    def saved_metric(self) -> Gower | None:
+        return getattr(self.saved, "metric", self.saved)
 
     @cached_property
     def _kinds(self) -> Mapping[Any, Kind | None]:
@@ -121,11 +137,16 @@ class Job:
 
     @cached_property
     def metric(self) -> Gower:
+        """The saved or fitted metric. The first use says how the columns were read."""
         metric = self.saved_metric
         if metric is None:
             columns = {name: self._declared(name, kind) for name, kind in self._kinds.items()}
             options = self._fitting | {"columns": columns}
             metric = fit(self.table, **options, threads=self.options.threads)
+        self.announce(metric)
+        return metric
+
+    def announce(self, metric: Gower) -> None:
         kinds = Counter(kind.title for kind in metric.columns.values())
         read_as = ", ".join(f"{count} {title}" for title, count in kinds.items())
         self.note(f"{self.source.name}: {counted(len(self.table), 'row')}; columns: {read_as}.")
@@ -134,7 +155,6 @@ class Job:
                 if row["note"] and row["weight"]:
                     hint = " If it is one, pass it as --id." * ("identifier" in row["note"])
                     self.note(f"{row['column']!r} {row['note']}.{hint}")
-        return metric
 
     def _declared(self, name: str, kind: Kind | None) -> Kind | str:
         """Labels on the command line are text, so a file's own types must be put on them."""

@@ -13,6 +13,8 @@ _TRANSLATIONS = {
     r"missing='distinct'": "--missing distinct",
     r"undefined=": "--undefined",
     r"weights='(\w+)'": r"--weights \1",
+    r"\bdims\b": "--dims",
+    r"sqrt=True usually": "Leaving out --no-sqrt usually",
     r"as a timedelta": "with a unit, such as 30d",
 }
 

@@ -18,6 +18,7 @@ _EXAMPLES = """examples:
   gowerkit compare penguins.csv 0 200
   gowerkit matrix penguins.csv --ignore year -o distances.npy
   gowerkit neighbors penguins.csv -k 3
+  gowerkit cluster penguins.csv -k 2-6 -o segments.csv
 """
 
 

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
@@ -13,7 +14,8 @@ from ..errors import GowerError, listing
 from ..files import replacing
 from ..reports import Report
 
-TABLE_FORMATS = (".csv", ".tsv", ".parquet")
+TEXT_FORMATS = (".csv", ".tsv")
+TABLE_FORMATS = (*TEXT_FORMATS, ".parquet")
 
 # What a spreadsheet would run as a formula; a number with a sign is safe.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
@@ -35,6 +37,15 @@ def opened(path: str | None) -> Iterator[BinaryIO]:
     else:
         with replacing(str(path)) as draft, draft.open("wb") as file:
             yield file
+
+
+def write_array(parts: Iterable[Any], shape: tuple[int, ...], dtype: str, path: str) -> None:
+    """Write blocks of rows as one .npy array."""
+    with opened(path) as file:
+        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        for part in parts:
+            file.write(part.data)
 
 
 def write_table(parts: Iterable[pl.DataFrame], path: str | None, header: bool = True) -> None:

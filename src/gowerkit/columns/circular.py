@@ -42,5 +42,13 @@ class Circular(Kind):
             positions = positions % period
         return [Term(ARC, (positions,), cap=period / 2)]
 
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
+        column = self.read(group, name)
+        (term,) = self.encode(column)
+        points = np.exp(1j * np.pi * term.planes[0] / term.cap)
+        if np.isnan(points).all():
+            return super().contrast(group, everyone, name)
+        return f"around {column.cell(int(np.nanargmin(abs(points - np.nanmean(points)))))}"
+
     def scale(self) -> str:
         return f"period {self.period!r}"

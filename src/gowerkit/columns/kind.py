@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, Self
 
+import numpy as np
+
 from ..engine.terms import Term
-from ..table import Name, Table
+from ..table import Labels, Name, Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +56,10 @@ class Kind(ABC):
         """What about these values usually spoils an analysis."""
         return []
 
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
+        """In a few words, what is typical of a group of rows and how all rows compare."""
+        return commonest(group[name].labels(), everyone[name].labels(), group.rows, everyone.rows)
+
     def __repr__(self) -> str:
         shown = (
             f"{field.name}={getattr(self, field.name)!r:.200}"
@@ -62,3 +68,19 @@ class Kind(ABC):
             and (field.default is MISSING or getattr(self, field.name) is not field.default)
         )
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def commonest(group: Labels, everyone: Labels, group_rows: int, all_rows: int) -> str:
+    """The group's commonest label. Gaps count as one if most of its rows have none."""
+    counts = np.append(group.counts, 0)
+    if 2 * (gaps := (group.codes < 0).sum()) > group_rows or not counts.any():
+        return compared(
+            "missing in {:.0%}", gaps / group_rows, (everyone.codes < 0).sum() / all_rows
+        )
+    label = group.values[counts.argmax()]
+    overall = np.append(everyone.counts, 0)[everyone.positions.get(label, -1)]
+    return f"{label} " + compared("in {:.0%}", counts.max() / group_rows, overall / all_rows)
+
+
+def compared(form: str, own: Any, overall: Any) -> str:
+    return f"{form.format(own)} (all rows: {form[form.index('{') :].format(overall)})"

@@ -10,10 +10,10 @@ import numpy as np
 from ..engine.layout import extent
 from ..engine.terms import INTERVAL, PRECISE, Floats, Term
 from ..errors import GowerError
-from ..table import Name, Numbers, Table
+from ..table import Labels, Name, Numbers, Table
 from ..table.column import refuse
 from ..table.values import DURATION, NUMBER, Moment, exact, to_label
-from .kind import Kind
+from .kind import Kind, compared
 from .nominal import label_term, mismatch
 
 GIVEN, OBSERVED, IQR, ZERO_IQR = "given", "observed", "iqr", "zero iqr"
@@ -99,6 +99,13 @@ class Numeric(Kind):
         }.get(self.basis, f"range {size}")
         return f"log {text}" if self.log else text
 
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
+        columns = (table[name].numbers() for table in (group, everyone))
+        medians = [middle_cell(column, column.values) for column in columns]
+        if None in medians:
+            return super().contrast(group, everyone, name)
+        return compared("median {}", *medians)
+
     def remarks(self, values: Numbers) -> list[str]:
         if values.is_empty():
             return []
@@ -120,6 +127,15 @@ class Numeric(Kind):
                 "consider an IQR, given or log range"
             ]
         return []
+
+
+def middle_cell(column: Numbers | Labels, keys: Floats) -> str | None:
+    """The lower median, in the order of `keys`, as text; None if most are missing."""
+    known = int(np.count_nonzero(keys == keys))
+    if 2 * known < len(keys):
+        return None
+    cell = column.cell(int(np.argsort(keys)[(known - 1) // 2]))
+    return f"{cell:.6g}" if isinstance(cell, float) else str(cell)
 
 
 def to_size(value: Any) -> int | float | Moment | None:

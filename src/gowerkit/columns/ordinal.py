@@ -13,8 +13,9 @@ from ..errors import GowerError, listing, suggestion
 from ..table import Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import TEXT, Label, exact, to_label, unit_of
-from .kind import Kind
+from .kind import Kind, compared
 from .nominal import label_term
+from .numeric import middle_cell
 
 METHODS = ("levels", "ranks", "podani")
 
@@ -162,6 +163,13 @@ class Ordinal(Kind):
         if self.method == "podani":
             return [Term(SPAN, (values.spread(first), values.spread(last)), cap=ladder.width)]
         return [Term(INTERVAL, (values.spread(first),), cap=ladder.width)]
+
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
+        columns = (table[name].labels() for table in (group, everyone))
+        medians = [middle_cell(column, self.encode(column)[0].planes[0]) for column in columns]
+        if None in medians:
+            return super().contrast(group, everyone, name)
+        return compared("median {}", *medians)
 
     def scale(self) -> str:
         levels = [str(level) for level in self.levels[:6]]

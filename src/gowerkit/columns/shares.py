@@ -11,7 +11,7 @@ from ..errors import GowerError
 from ..table import Name, Table
 from ..table.column import refuse
 from ..table.values import DURATION, NUMBER
-from .kind import Kind
+from .kind import Kind, compared
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +55,12 @@ class Shares(Kind):
             Term(INTERVAL, (plane,), weight=0.5, presence=float(number == 0))
             for number, plane in enumerate(values)
         ]
+
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
+        shares = (np.nansum(self.read(table, name), axis=1) for table in (group, everyone))
+        own, overall = (total / (total.sum() or 1) for total in shares)
+        at = abs(own - overall).argmax()
+        return f"{self.columns[at]} " + compared("makes up {:.0%}", own[at], overall[at])
 
     def scale(self) -> str:
         return ", ".join(map(str, self.columns))

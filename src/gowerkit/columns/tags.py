@@ -1,6 +1,6 @@
 """A set of labels in each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,8 @@ from ..errors import GowerError
 from ..machine import require_memory
 from ..table import Labels, Lists, Name, Table
 from ..table.arrays import from_cells
-from ..table.column import refuse
-from .kind import Kind
+from ..table.column import count_within, refuse
+from .kind import Kind, commonest
 from .nominal import check_same_sort
 
 
@@ -45,11 +45,8 @@ class Tags(Kind):
             for label in text.values
         ]
         members = from_cells(text.place, [tag for tags in pieces for tag in tags]).labels()
-        lengths = np.array([*map(len, pieces), 0])
-        starts, sizes = (np.cumsum(lengths) - lengths)[text.codes], lengths[text.codes]
-        taken = np.repeat(starts, sizes) + _count_within(sizes)
-        members = Labels(text.place, members.codes[taken], members.values)
-        return Lists(text.place, np.where(text.codes < 0, -1, sizes), members)
+        # The last list stands for a gap, whose code is -1.
+        return Lists(text.place, np.array([*map(len, pieces), -1]), members).take(text.codes)
 
     def encode(self, values: Lists, reference: Lists | None = None) -> list[Term]:
         rows, codes = _distinct_members(values)
@@ -67,10 +64,15 @@ class Tags(Kind):
             ones = np.uint64(1) << (codes % 64).astype(np.uint64)
             np.bitwise_or.at(bits.view(np.uint64), (codes // 64, rows), ones)
             return [Term(BIT_SET, (sizes, *bits), asymmetric=True)]
-        slots = _count_within(np.bincount(rows))
+        slots = count_within(np.bincount(rows))
         members = _planes(values, int(slots.max(initial=0)) + 1, np.nan)
         members[slots, rows] = codes
         return [Term(LIST_SET, (sizes, *members), asymmetric=True)]
+
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
+        lists = [self.read(table, name) for table in (group, everyone)]
+        own, overall = (replace(each.members, codes=_distinct_members(each)[1]) for each in lists)
+        return commonest(own, overall, group.rows, everyone.rows) if len(own) else "no tags"
 
     def scale(self) -> str:
         return "" if self.separator is None else f"split at {self.separator!r}"
@@ -82,11 +84,6 @@ def _distinct_members(values: Lists) -> tuple[Integers, Integers]:
     rows = np.repeat(np.arange(len(values)), values.sizes.clip(0))
     keys = np.sort((rows * count + codes)[codes >= 0])
     return np.divmod(keys[np.diff(keys, prepend=-1) > 0], count)
-
-
-def _count_within(sizes: Integers) -> Integers:
-    """0, 1, 2, ... afresh for each group."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def _planes(values: Lists, count: int, filler: float) -> Floats:

@@ -10,12 +10,8 @@ from .kernel import score
 from .lanes import LANES, Lanes, load, load_column, lowest_bit, prefetch, store, to_bits, where
 from .layout import Packed, Panels, aligned
 from .plan import Plan, make_plan
-from .scheduler import Scheduler, spans
+from .scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from .terms import Floats
-
-# Work is measured as pairs times Plan.cost.
-TASK_WORK = 300_000_000  # about 10 ms
-THREAD_WORK = 10_000_000  # less is done before a thread has started
 
 _MIRROR_COST = 20  # from here on, copying the other triangle beats computing it
 _STRIP = 16  # rows scored against a panel while it is in the first-level cache

@@ -21,16 +21,16 @@ Emit = Callable[..., ir.Value]
 
 
 class LanesType(types.Type):
-    def __init__(self, element: types.Type) -> None:
-        self.element = element
-        super().__init__(f"Lanes({element})")
+    def __init__(self, element: types.Type, count: int = LANES) -> None:
+        self.element, self.count = element, count
+        super().__init__(f"Lanes({count} x {element})")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         element = manager.lookup(lanes.element).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 _MASK = LanesType(types.boolean)
@@ -46,7 +46,8 @@ def _spread(context: Any, builder: Any, value: Any, source: Any, target: LanesTy
     empty = ir.Constant(context.get_value_type(target), ir.Undefined)
     scalar = context.cast(builder, value, source, target.element)
     first = builder.insert_element(empty, scalar, _I32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, LANES), None))
+    zeros = ir.Constant(ir.VectorType(_I32, target.count), None)
+    return builder.shuffle_vector(first, empty, zeros)
 
 
 def _call(builder: Any, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
@@ -135,7 +136,7 @@ def multiply_add(typing: Any, lanes: Any, factor: Any, addend: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
         pairs = zip(values, signature.args, strict=True)
         operands = [_spread(context, builder, *pair, lanes) for pair in pairs]
-        return _call(builder, f"llvm.fmuladd.v{LANES}f64", values[0].type, *operands)
+        return _call(builder, f"llvm.fmuladd.v{lanes.count}f64", values[0].type, *operands)
 
     return lanes(lanes, factor, addend), lower
 
@@ -225,21 +226,46 @@ greatest = _reduction("fmax", "f64")
 union = _reduction("or", "i64")
 
 
-def _address(context: Any, builder: Any, array: Any, value: Any, offset: Any) -> ir.Value:
+@intrinsic
+def add_up(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes, added in a fixed order by halves."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        vector, count = values[0], lanes.count
+        while count := count // 2:
+            halves = (ir.VectorType(_I32, count)(list(range(at, at + count))) for at in (0, count))
+            vector = builder.fadd(*[builder.shuffle_vector(vector, vector, h) for h in halves])
+        return builder.extract_element(vector, _I32(0))
+
+    return types.float64(lanes), lower
+
+
+def _address(
+    context: Any, builder: Any, array: Any, value: Any, offset: Any, count: int = LANES
+) -> ir.Value:
     data = context.make_array(array)(context, builder, value).data
-    vector = context.get_value_type(LanesType(array.dtype))
+    vector = context.get_value_type(LanesType(array.dtype, count))
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+def _loading(array: Any, count: int) -> Emit:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        address = _address(context, builder, array, values[0], values[1], count)
+        return builder.load(address, typ=context.get_value_type(signature.return_type), align=1)
+
+    return lower
 
 
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
     """LANES elements of a contiguous array, from a flat offset."""
+    return LanesType(array.dtype)(array, types.intp), _loading(array, LANES)
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
-        address = _address(context, builder, array, *values)
-        return builder.load(address, typ=context.get_value_type(signature.return_type), align=1)
 
-    return LanesType(array.dtype)(array, types.intp), lower
+@intrinsic
+def load_few(typing: Any, array: Any, offset: Any, width: Any) -> Any:
+    """As `load`, but only as many lanes as the tuple `width` is long."""
+    return LanesType(array.dtype, len(width))(array, types.intp, width), _loading(array, len(width))
 
 
 @intrinsic
@@ -276,8 +302,8 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """Write all lanes at a flat offset, rounding floats to the array's precision."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, *values[:2])
-        vector = context.get_value_type(LanesType(array.dtype))
+        address = _address(context, builder, array, values[0], values[1], lanes.count)
+        vector = context.get_value_type(LanesType(array.dtype, lanes.count))
         value = values[2] if values[2].type == vector else builder.fptrunc(values[2], vector)
         builder.store(value, address, align=1)
 

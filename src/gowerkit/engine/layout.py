@@ -44,6 +44,25 @@ class Packed:
     panels: Panels
     slots: list[Slot]
 
+    def part(self, start: int, stop: int) -> "Packed":
+        """Some of the rows, without copying. `start` is a multiple of LANES."""
+        panels = slice(start // LANES, -(-stop // LANES))
+        floats, codes = self.panels
+        return Packed(stop - start, Panels(floats[panels], codes[panels]), self.slots)
+
+    def take(self, rows: Integers) -> "Packed":
+        """A copy of the listed rows."""
+        floats, codes = (take_lanes(array, rows) for array in self.panels)
+        return Packed(len(rows), Panels(floats, codes), self.slots)
+
+
+def take_lanes(array: NDArray[Any], rows: Integers) -> NDArray[Any]:
+    """The listed rows of an array indexed [panel, plane, lane], padded with the last of them."""
+    count, planes = -(-len(rows) // LANES), array.shape[1]
+    padded = rows.take(np.arange(count * LANES), mode="clip").reshape(count, 1, LANES)
+    places = padded // LANES * planes * LANES + padded % LANES + np.arange(planes)[:, None] * LANES
+    return array.take(places, out=aligned(places.shape, array.dtype.type), mode="clip")
+
 
 def pack(
     terms: list[Term], order: Integers | None = None, scheduler: Scheduler | None = None

@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from ..errors import GowerError, check_count
@@ -11,6 +12,12 @@ from ..machine import usable_cpus
 
 Task = TypeVar("Task")
 Progress = bool | Callable[[int, int], object] | None
+
+# Work is measured as pairs times Plan.cost.
+TASK_WORK = 300_000_000  # about 10 ms
+THREAD_WORK = 10_000_000  # less is done before a thread has started
+
+_TICKS = 1000
 
 
 class Scheduler:
@@ -65,6 +72,24 @@ class Scheduler:
                     raise
             report(done)
 
+    def for_work(self, work: float) -> "Scheduler":
+        """A quiet scheduler, on one thread if the work would be done before another started."""
+        return self.quiet() if work > THREAD_WORK else Scheduler(1)
+
+    def stages(self, count: int) -> Iterator["Scheduler"]:
+        """A scheduler for each of several steps, which report as shares of one progress."""
+        with self.reporting(count * _TICKS) as report:
+            reached = 0
+
+            def advance(stage: int, done: int, total: int) -> None:
+                nonlocal reached
+                reached = max(reached, stage * _TICKS + done * _TICKS // max(total, 1))
+                report(reached)
+
+            for stage in range(count):
+                yield Scheduler(self.threads, partial(advance, stage))
+                advance(stage, 1, 1)
+
     @contextmanager
     def reporting(self, total: int) -> Iterator[Callable[[int], object]]:
         """Yield a function to call with the number of steps done."""
@@ -78,6 +103,20 @@ class Scheduler:
                 yield lambda done: bar.update(done - bar.n)
         else:
             yield _ignore
+
+
+def interruptibly(call: Callable[[], Task]) -> Task:
+    """Wait for a long call into a library that would not notice Ctrl-C, and leave it if need be."""
+    future: Future[Task] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future.result()
 
 
 def _ignore(done: int) -> None:

@@ -6,7 +6,7 @@ A table is encoded as a list of terms. For a pair of rows each term has a gap be
     distance = sum(weight * gap / cap) / sum(presence)     over the terms that have a gap.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,10 @@ class Term:
     asymmetric: bool = False  # two rows with 0 in the first plane cannot be compared
     codes: int = 1  # the highest code that a label can have, here or in a table compared with this
 
+    def copy(self) -> "Term":
+        """A term to keep: planes can be views of the caller's table, which may change."""
+        return replace(self, planes=tuple(plane.copy() for plane in self.planes))
+
     @property
     def is_counted(self) -> bool:
         """Whether the term adds 0 or 1 to both sums.
@@ -43,3 +47,18 @@ class Term:
         kernel may count them in bytes or add them as floats and get the same bits.
         """
         return self.form == LABEL and self.weight == self.presence == 1
+
+
+def stack_terms(first: list[Term], second: list[Term]) -> list[Term]:
+    """The rows of two comparable encodings, one below the other."""
+    stacked = []
+    for a, b in zip(first, second, strict=True):
+        wider = max(a, b, key=lambda term: len(term.planes))
+        planes = np.full(
+            (len(wider.planes), len(a.planes[0]) + len(b.planes[0])),
+            np.nan if wider.form == LIST_SET else 0.0,
+        )
+        planes[: len(a.planes), : len(a.planes[0])] = a.planes
+        planes[: len(b.planes), len(a.planes[0]) :] = b.planes
+        stacked.append(replace(wider, planes=tuple(planes)))
+    return stacked

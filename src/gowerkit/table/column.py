@@ -1,7 +1,7 @@
 """The three shapes a column takes once read: numbers, labels, or lists of labels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import repeat
@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ..distinct import distinct_values
 from ..errors import GowerError
 from .values import BOOLEAN, NUMBER, TEXT, Label, Moment, exact, to_python, unit_of
 
@@ -34,7 +35,14 @@ class Numbers:
         return len(self.values)
 
     def cell(self, row: int) -> Any:
-        return to_python(self._label(self.values[row], 0 if self.rest is None else self.rest[row]))
+        return to_python(self.exact_cell(row))
+
+    def exact_cell(self, row: int) -> Label | None:
+        return self._label(self.values[row], 0 if self.rest is None else self.rest[row])
+
+    def take(self, rows: Integers) -> "Numbers":
+        rest = None if self.rest is None else self.rest[rows]
+        return Numbers(self.place, self.values[rows], self.unit, rest)
 
     def _label(self, value: float, rest: float) -> Label | None:
         if value != value:
@@ -63,24 +71,6 @@ class Numbers:
         return Labels(self.place, codes, labels)
 
 
-def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
-    """The sorted distinct values, and each value's position among them, -1 for NaN."""
-    missing = np.isnan(values)
-    if values.dtype.kind == "f" and not missing.all():
-        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        if high - low < len(values):
-            # Whole numbers in a short range need no sort.
-            offsets = (np.fmax(values, low) - low).astype(np.intp)
-            if ((offsets + low == values) | missing).all():
-                seen = np.bincount(offsets) > 0
-                codes = (np.cumsum(seen) - 1)[offsets]
-                codes[missing] = -1
-                return np.flatnonzero(seen) + low, codes
-    distinct, codes = np.unique(values, return_inverse=True)
-    codes[missing] = -1
-    return distinct[~np.isnan(distinct)], codes
-
-
 @dataclass
 class Labels:
     """Positions in a list of distinct labels; -1 is missing. Some labels may be unused."""
@@ -95,7 +85,13 @@ class Labels:
         return len(self.codes)
 
     def cell(self, row: int) -> Any:
-        return to_python(self.values[self.codes[row]]) if self.codes[row] >= 0 else None
+        return to_python(self.exact_cell(row))
+
+    def exact_cell(self, row: int) -> Label | None:
+        return self.values[self.codes[row]] if self.codes[row] >= 0 else None
+
+    def take(self, rows: Integers) -> "Labels":
+        return replace(self, codes=self.codes[rows])
 
     def is_empty(self) -> bool:
         return bool(self.codes[0] < 0 and self.codes.max() < 0)
@@ -217,9 +213,22 @@ class Lists:
         return len(self.sizes)
 
     def cell(self, row: int) -> Any:
-        start = int(self.sizes[:row].clip(0).sum())
+        members = self.exact_cell(row)
+        return members and list(map(to_python, members))
+
+    def exact_cell(self, row: int) -> list[Label | None] | None:
+        start = int(self._starts[row])
         members = range(start, start + int(self.sizes[row]))
-        return None if self.sizes[row] < 0 else [self.members.cell(at) for at in members]
+        return None if self.sizes[row] < 0 else list(map(self.members.exact_cell, members))
+
+    @cached_property
+    def _starts(self) -> Integers:
+        return np.cumsum(self.sizes.clip(0)) - self.sizes.clip(0)
+
+    def take(self, rows: Integers) -> "Lists":
+        sizes = self.sizes[rows].clip(0)
+        members = np.repeat(self._starts[rows], sizes) + count_within(sizes)
+        return Lists(self.place, self.sizes[rows], self.members.take(members))
 
     def is_empty(self) -> bool:
         return bool(self.sizes.max() < 0)
@@ -229,6 +238,11 @@ class Lists:
         refuse(self.place, (self.sizes >= 0).argmax(), problem)
 
     numbers = labels
+
+
+def count_within(sizes: Integers) -> Integers:
+    """0, 1, 2, ... afresh for each group."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 Column = Numbers | Labels | Lists

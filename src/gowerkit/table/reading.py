@@ -12,7 +12,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 
 from ..errors import GowerError, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
-from .column import Column
+from .column import Column, Integers
 from .frames import from_series
 
 Name = Hashable
@@ -59,6 +59,16 @@ class Table:
             raise GowerError(
                 f"{self._called} has no column {name!r}. {suggestion(name, self.names)}"
             )
+
+    def take(self, rows: Integers) -> "Table":
+        return Table(
+            self.names, len(rows), lambda name: self[name].take(rows), self.title, self.positional
+        )
+
+    def copy(self, names: Sequence[Name]) -> "Table":
+        """Some of the columns, no longer tied to the caller's data, and fit for pickling."""
+        columns = {name: self[name].take(np.arange(self.rows)) for name in names}
+        return Table(names, self.rows, columns.__getitem__)
 
     def renamed(self, names: Sequence[Name]) -> "Table":
         """The same columns under other names, matched by position."""

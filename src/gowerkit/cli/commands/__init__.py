@@ -3,6 +3,6 @@
 Each imports the library inside `run`, so that --help need not wait for it.
 """
 
-from . import compare, describe, matrix, neighbors
+from . import cluster, compare, describe, embed, matrix, neighbors
 
-COMMANDS = (describe, compare, matrix, neighbors)
+COMMANDS = (describe, compare, matrix, neighbors, cluster, embed)

@@ -27,7 +27,7 @@ def run(job: "Job", options: Namespace) -> None:
     import numpy as np
 
     from ...pairwise import blocks
-    from ..writing import format_of, opened, write_table
+    from ..writing import format_of, write_array, write_table
 
     is_array = format_of(options.output, (".npy", ".csv", ".tsv")) == ".npy"
     rows, dtype = len(job.source.cells), np.dtype(options.dtype)
@@ -35,11 +35,7 @@ def run(job: "Job", options: Namespace) -> None:
     _require_disk(options.output, rows, dtype.itemsize * (1 if is_array else 2.4))
     parts = blocks(job.table, dtype=dtype, metric=job.metric, **job.execution)
     if is_array:
-        with opened(options.output) as file:
-            header = {"descr": dtype.str, "fortran_order": False, "shape": (rows, rows)}
-            np.lib.format.write_array_header_1_0(file, header)
-            for part in parts:
-                file.write(part.data)
+        write_array(parts, (rows, rows), options.dtype, options.output)
     else:
         write_table(_frames(job, parts), options.output, header=bool(options.id))
     if options.output:

@@ -1,0 +1,115 @@
+"""Clustering, silhouettes and maps."""
+
+from functools import partial
+
+import kmedoids
+import numpy as np
+from scipy.sparse.linalg import eigsh
+from sklearn.metrics import silhouette_samples
+
+import gowerkit as gk
+
+from . import tables
+from .timing import THREADS, at_least, at_most, peak_memory, race, seconds
+
+ROWS, K = 20_000, 8
+NAMES = "diamonds", "lending_club", "TV16"
+
+
+def with_matrices(dtype=np.float64):
+    for name in NAMES:
+        table = tables.sample(tables.real(name), ROWS)
+        yield name, table, gk.matrix(table, dtype=dtype)
+
+
+def medoids():
+    """k-medoids with k = 8 on 20,000 rows, ours from the frame. `kmedoids.fasterpam` is handed a
+    float32 matrix in the memory order that it reads fastest; its time is the median of three
+    seeds and its loss their best. Ours are the mean of five seeds."""
+    for name, table, matrix in with_matrices(np.float32):
+        peers = [
+            partial(kmedoids.fasterpam, matrix.T, K, random_state=seed, n_cpu=THREADS)
+            for seed in range(3)
+        ]
+        own = [partial(gk.kmedoids, table, K, seed, threads=THREADS) for seed in range(5)]
+        excess = np.array([call().loss for call in own]) / min(call().loss for call in peers) - 1
+        ours, theirs = np.mean(race(*own, rounds=3)), np.median(race(*peers, rounds=1))
+        yield {
+            "Table": name,
+            "gowerkit": seconds(ours),
+            "FasterPAM": seconds(theirs),
+            "Faster by": at_least(theirs / ours, 10),
+            "Loss above it": f"{excess.mean():.2%}, worst {excess.max():.2%}",
+        }
+
+
+def silhouettes():
+    """Silhouettes of 8 clusters on 20,000 rows, ours from the frame and scikit-learn's from a
+    ready matrix."""
+    for name, table, matrix in with_matrices():
+        labels = gk.kmedoids(table, K).labels
+        calls = (
+            partial(gk.silhouette, table, labels, threads=THREADS),
+            partial(silhouette_samples, matrix, labels, metric="precomputed"),
+        )
+        assert np.abs(calls[0]() - calls[1]()).max() < 1e-11
+        ours, theirs = race(*calls)
+        yield {
+            "Table": name,
+            "gowerkit": seconds(ours),
+            "scikit-learn": seconds(theirs),
+            "Faster by": at_least(theirs / ours, 10 if name == "TV16" else 50),
+        }
+
+
+def centre_and_solve(matrix):
+    means = matrix.mean(axis=0)
+    matrix -= means
+    matrix -= (means - means.mean())[:, None]
+    return -0.5 * eigsh(matrix, 2, which="SA")[0]
+
+
+def maps():
+    """Two PCoA axes of 20,000 rows, ours from the frame, against centring a ready matrix in place
+    and calling SciPy's `eigsh`."""
+    for name, table, matrix in with_matrices():
+        call = partial(gk.pcoa, table, threads=THREADS)
+        (theirs,) = race(partial(centre_and_solve, matrix), rounds=2)
+        assert np.allclose(call().eigenvalues, centre_and_solve(matrix), rtol=1e-10)
+        (ours,) = race(call)
+        yield {
+            "Table": name,
+            "gowerkit": seconds(ours),
+            "SciPy": seconds(theirs),
+            "Faster by": at_least(theirs / ours, 20),
+        }
+
+
+def growth():
+    """A table and a tenth of it. Memory is the whole process's peak, the table included."""
+    chosen = {
+        "flights": "tables.real('flights')",
+        "diamonds, grown": "tables.grown(tables.real('diamonds'), 1_000_000)",
+    }
+    jobs = {
+        "kmedoids": f"gk.kmedoids(table, {K}, threads={THREADS})",
+        "silhouette": f"gk.silhouette(table, table.index % {K}, threads={THREADS})",
+        "pcoa": f"gk.pcoa(table, threads={THREADS})",
+    }
+    for name, source in chosen.items():
+        whole = eval(source)
+        parts = tables.sample(whole, len(whole) // 10), whole
+        for job, statement in jobs.items():
+            small, large = race(*(partial(eval, statement, {"gk": gk, "table": t}) for t in parts))
+            _, peak = peak_memory(f"table = {source}", statement)
+            yield {
+                "Table": f"{name}, {len(whole):,} rows",
+                "Job": f"`{job}`",
+                "A tenth": seconds(small),
+                "All": seconds(large),
+                "Ratio": at_most(large / small, 15),
+                "Memory": f"{peak / 1e9:.2f} GB" + " (misses 2 GB)" * (peak > 2e9),
+            }
+
+
+TABLES = [medoids, silhouettes, maps, growth]

@@ -1,0 +1,1 @@
+"""Clusters, scores and maps of whole tables, from sums over distances that are never stored."""

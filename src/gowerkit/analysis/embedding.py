@@ -1,0 +1,126 @@
+"""Principal coordinates: a map on which straight lines match the distances as well as can be."""
+
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..engine.scheduler import Progress, Scheduler
+from ..engine.terms import Floats, stack_terms
+from ..errors import GowerError, check_count, warn
+from ..fitting import Options, prepare
+from ..machine import require_memory
+from ..metric import Gower
+from ..table import Table, read_rows, read_table
+from .lanczos import basis_size, leading
+from .sums import Sums
+
+_NEGLIGIBLE = 1e-12  # of the largest eigenvalue
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding:
+    """The result of `pcoa`.
+
+    explained: each eigenvalue over the sum of all of them, negative ones included.
+    lowest_eigenvalue: below 0 if no map in any number of dimensions has these distances. On a
+        large table it is an estimate, and the true one is no higher.
+    """
+
+    coordinates: Floats
+    eigenvalues: Floats
+    explained: Floats
+    lowest_eigenvalue: float
+    metric: Gower
+    sqrt: bool
+    _table: Table = field(kw_only=True)
+    _projection: Floats = field(kw_only=True)
+    _offset: Floats = field(kw_only=True)
+
+    def transform(
+        self, rows: Any, *, threads: int | None = None, progress: Progress = False
+    ) -> Floats:
+        """Coordinates for new rows or one record, from their distances to the fitted rows."""
+        definition, count = self.metric._definition, len(self.coordinates)
+        old, new = definition.read(self._table), definition.read(read_rows(rows))
+        terms = stack_terms(definition.encode(old), definition.encode(new, old))
+        sums = Sums(terms, definition.undefined, "PCoA", not self.sqrt, count)
+        stages = Scheduler(threads, progress).stages(1)
+        (found,) = (sums.times(self._projection, stage, np.arange(count)) for stage in stages)
+        return found - self._offset
+
+    def __repr__(self) -> str:
+        rows, dims = self.coordinates.shape
+        return f"<gowerkit PCoA of {rows:,} rows: {dims} axes explain {self.explained.sum():.1%}>"
+
+
+def pcoa(
+    table: Any,
+    dims: int = 2,
+    sqrt: bool = True,
+    *,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Embedding:
+    """The leading `dims` principal coordinates of the square roots of the distances.
+
+    `sqrt=False` embeds the distances themselves, as R's cmdscale does, and scores every pair.
+    On each axis, the coordinate of greatest size is positive.
+    """
+    scheduler, table = Scheduler(threads, progress), read_table(table)
+    rows = table.rows
+    if check_count("dims", dims) >= rows:
+        raise GowerError(f"dims is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it.")
+    block, most = basis_size(rows, dims)
+    size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
+    require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Lower dims.")
+    definition, (values,) = prepare([table], metric, options, scheduler)
+    sums = Sums(definition.encode(values), definition.undefined, "PCoA", squared=not sqrt)
+
+    def times(vectors: Floats) -> Floats:
+        """Gower's centred matrix times each row of `vectors`."""
+        centred = vectors - vectors.mean(axis=1, keepdims=True)
+        product = np.multiply(sums.times(centred.T, scheduler.quiet()).T, -0.5, order="C")
+        product -= product.mean(axis=1, keepdims=True)
+        return product
+
+    with scheduler.reporting(100) as report:
+        means = sums.times(np.full((rows, 1), 1 / rows), scheduler.quiet())[:, 0]
+        eigenvalues, axes, lowest = leading(times, rows, dims, lambda done: report(int(100 * done)))
+        report(100)
+    negligible = _NEGLIGIBLE * max(eigenvalues[0], 0)
+    eigenvalues = np.where(abs(eigenvalues) > negligible, eigenvalues, 0.0)
+    lowest = float(lowest) if lowest < -negligible else 0.0
+    _warn_of_distortion(eigenvalues, lowest, sqrt)
+    # The first of the largest, so that rounding cannot choose between mirror images.
+    extremes = (abs(axes) > (1 - 1e-6) * abs(axes).max(axis=1, keepdims=True)).argmax(axis=1)
+    axes = (axes - axes.mean(axis=1, keepdims=True)).T * np.sign(axes[np.arange(dims), extremes])
+    coordinates = np.ascontiguousarray(axes * np.sqrt(eigenvalues.clip(0))) + 0.0
+    projection = -0.5 * coordinates / np.where(eigenvalues > 0, eigenvalues, np.inf)
+    return Embedding(
+        coordinates,
+        eigenvalues,
+        eigenvalues / (means.sum() / 2 or 1),
+        lowest,
+        Gower._of(definition),
+        bool(sqrt),
+        _table=definition.align(table).copy(definition.weighed_sources),
+        _projection=projection,
+        _offset=means @ projection,
+    )
+
+
+def _warn_of_distortion(eigenvalues: Floats, lowest: float, sqrt: bool) -> None:
+    if empty := int((eigenvalues <= 0).sum()):
+        warn(
+            f"Only {len(eigenvalues) - empty} of the {len(eigenvalues)} axes have a positive "
+            "eigenvalue. Coordinates on the others are 0."
+        )
+    elif -lowest > eigenvalues[-1]:
+        cause = "Gaps are the usual cause" if sqrt else "sqrt=True usually avoids this"
+        warn(
+            f"An eigenvalue of {lowest:.4g} outweighs the last axis's {eigenvalues[-1]:.4g}, so "
+            f"that axis says little about the distances. {cause}."
+        )

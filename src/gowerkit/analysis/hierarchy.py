@@ -1,0 +1,64 @@
+"""Agglomerative clustering."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..engine.fill import fill
+from ..engine.layout import pack
+from ..engine.scheduler import Progress, Scheduler, interruptibly
+from ..engine.terms import Floats
+from ..errors import GowerError, suggestion
+from ..fitting import Options, prepare
+from ..machine import require_memory
+from ..metric import Gower
+from ..table import read_table
+from .spanning import single_linkage
+from .sums import Patterns
+
+METHODS = ("single", "complete", "average", "weighted", "ward")
+
+
+def linkage(
+    table: Any,
+    method: str = "average",
+    *,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Floats:
+    """A hierarchy as SciPy's linkage matrix, for its `dendrogram` and `fcluster`.
+
+    `method` is "single", "complete", "average", "weighted" or "ward". Ward's method works on
+    the square roots of the distances, so its heights are on that scale. All but "single" hold
+    the condensed matrix in memory, once.
+    """
+    if method not in METHODS:
+        raise GowerError(f"{method!r} is no linkage method. {suggestion(method, METHODS)}")
+    scheduler, table = Scheduler(threads, progress), read_table(table)
+    if table.rows < 2:
+        raise GowerError("A hierarchy needs at least two rows.")
+    pairs = table.rows * (table.rows - 1) // 2
+    if method != "single":
+        require_memory(
+            8 * pairs,
+            f"{method.capitalize()} linkage of {table.rows:,} rows",
+            "gowerkit.kmedoids and method='single' need no matrix. Or link a sample of the rows.",
+        )
+    definition, (values,) = prepare([table], metric, options, scheduler)
+    terms = definition.encode(values)
+    if definition.undefined is None:
+        Patterns(terms).refuse_undefined("A hierarchy")
+    if method == "single":
+        return single_linkage(terms, definition.fill_value, scheduler)
+    import fastcluster  # SciPy would copy the matrix
+
+    packed, distances = pack(terms, None, scheduler), np.empty(pairs)
+    fill(packed, packed, distances, definition.fill_value, scheduler)
+    if method == "ward":
+        np.sqrt(distances, out=distances)
+    # fastcluster.linkage copies its input even when told not to preserve it. This is what it calls.
+    merges, code = np.empty((table.rows - 1, 4)), fastcluster.mthidx[method]
+    interruptibly(lambda: fastcluster.linkage_wrap(table.rows, distances, merges, code))
+    return merges

@@ -1,0 +1,110 @@
+"""The call that finds k-medoids, and chooses k."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from ...engine.layout import pack
+from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Integers
+from ...errors import GowerError, check_count, warn
+from ...fitting import Options, prepare
+from ...metric import Gower
+from ...table import read_table
+from ..silhouettes import silhouettes
+from ..sums import Sums
+from .clustering import Clustering
+from .profiles import find_traits
+from .search import Search
+
+
+class _Partition(NamedTuple):
+    labels: Any
+    medoids: Any
+    loss: float
+
+
+def kmedoids(
+    table: Any,
+    k: int | Iterable[int],
+    seed: int = 0,
+    *,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Clustering:
+    """Divide the rows into k clusters, each around one of its rows.
+
+    Given several k, such as `range(2, 9)`, it keeps the one with the best mean silhouette.
+    The same seed gives the same result on any number of threads.
+    """
+    scheduler, table = Scheduler(threads, progress), read_table(table)
+    choosing, seed = (
+        isinstance(k, Iterable) and not isinstance(k, str),
+        check_count("seed", seed, 0),
+    )
+    counts = checked_counts(k if choosing else [k], table.rows, choosing)
+    definition, (values,) = prepare([table], metric, options, scheduler)
+    terms, table = definition.encode(values), definition.align(table)
+    sums = Sums(terms, definition.undefined, "Clustering")
+    shuffled = np.random.default_rng(seed).permutation(table.rows)
+    search = Search(pack(terms, shuffled, scheduler), definition.fill_value)
+    best, scores = None, dict[int, float]()
+    for stage, count in zip(scheduler.stages(len(counts)), counts, strict=True):
+        found = _partition(search, count, seed, shuffled, stage)
+        distinct = len(found.medoids)
+        if choosing and distinct > 1:
+            scores[distinct] = float(silhouettes(sums, found.labels, stage.quiet()).mean())
+        if best is None or max(scores, key=scores.__getitem__, default=None) == distinct:
+            best = found
+    assert best
+    if len(best.medoids) < counts[0]:
+        warn(
+            f"The table has only {len(best.medoids)} distinct rows, so there are that many "
+            f"clusters and not {counts[0]}."
+        )
+    centers = table.take(best.medoids)
+    return Clustering(
+        *best,
+        scores,
+        Gower._of(definition),
+        _centers={
+            name: list(map(centers[name].exact_cell, range(centers.rows)))
+            for name in definition.weighed_sources
+        },
+        _traits=find_traits(definition, table, best.labels, best.medoids, shuffled),
+    )
+
+
+def checked_counts(counts: Any, rows: int, choosing: bool) -> list[int]:
+    called = "Each k to choose from" if choosing else "k"
+    counts = sorted({check_count(called, count, 1 + choosing) for count in counts})
+    if not counts:
+        raise GowerError("There is no k to choose from. Give some, as in range(2, 9).")
+    if counts[-1] > rows:
+        raise GowerError(f"k is {counts[-1]}, but the table has only {rows} rows. Lower k.")
+    return list(counts)
+
+
+def _partition(
+    search: Search, count: int, seed: int, shuffled: Integers, scheduler: Scheduler
+) -> _Partition:
+    """The clusters that are not empty, largest first, with the rows in their own order."""
+    solution, rows = (
+        search.best(count, np.random.default_rng([seed, count]), scheduler),
+        len(shuffled),
+    )
+    while True:
+        clusters = solution.assigned.labels[:rows].astype(np.int64)
+        sizes = np.bincount(clusters, minlength=len(solution.medoids))
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        if np.array_equal(order, np.arange(len(sizes))):
+            break
+        # A row between two medoids goes to the first, here as in `predict`.
+        solution = search.solution(solution.medoids[order], rows, scheduler.quiet())
+    labels = np.empty(rows, np.int64)
+    clusters[solution.medoids] = order  # gaps can put two medoids at distance 0
+    labels[shuffled] = clusters
+    return _Partition(labels, shuffled[solution.medoids].astype(np.int64), solution.loss)

@@ -1,0 +1,197 @@
+"""The search for medoids: FasterPAM on a small table, or on samples that are then refined."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.fill import fill
+from ...engine.lanes import LANES
+from ...engine.layout import Packed, aligned, take_lanes
+from ...engine.plan import Plan, make_plan
+from ...engine.scheduler import Scheduler
+from ...engine.terms import Floats, Integers
+from ...machine import require_memory
+from .assigning import Assignment, add_swap_changes, assign
+
+SMALL = 1500  # rows, up to which FasterPAM gets the whole matrix
+
+# Each start solves a sample and is refined on the trial rows; the finalists then on all rows.
+_STARTS, _FINALISTS = 5, 2
+_SAMPLE, _SAMPLE_A_CLUSTER = 512, 6
+_TRIAL_ROWS, _TRIAL_A_CLUSTER = 6144, 100
+_MOST_SWAPS, _MOST_ROUNDS = 8_000_000, 50
+_MOST_SCANS = 3  # rounds that try every row; the others retry the better ones
+_FIRST_ROWS = 32  # for each cluster, in the first heat of a race
+_LEAST_GAIN = 3e-4  # of the loss, for another round to be worth its time
+
+
+class Solution(NamedTuple):
+    loss: float
+    medoids: Integers
+    assigned: Assignment
+
+
+@dataclass(frozen=True)
+class Search:
+    """The table's rows must be in random order, so that any stretch of them is a sample."""
+
+    table: Packed
+    undefined: float
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return make_plan(self.table, self.table)
+
+    def best(self, k: int, random: np.random.Generator, scheduler: Scheduler) -> Solution:
+        rows = self.table.rows
+        sample = max(_SAMPLE, k * _SAMPLE_A_CLUSTER)
+        if rows <= max(SMALL, sample):
+            return self._on_the_matrix(k, random, scheduler)
+        trial = min(rows, max(_TRIAL_ROWS, k * _TRIAL_A_CLUSTER))
+        found = []
+        for number, stage in enumerate(scheduler.stages(_STARTS + _FINALISTS)):
+            if number < _STARTS:
+                start = int(random.integers((rows - sample) // LANES + 1)) * LANES
+                distances = self._matrix(start, start + sample, np.float32, stage)
+                medoids = start + _faster_pam(distances, random.choice(sample, k, replace=False))
+                found.append(self.refine(medoids, trial, random, stage.quiet()))
+                found.sort(key=lambda solution: solution.loss)
+            else:
+                at = number - _STARTS
+                found[at] = self.refine(found[at].medoids, rows, random, stage.quiet())
+        return min(found[:_FINALISTS], key=lambda solution: solution.loss)
+
+    def _on_the_matrix(self, k: int, random: np.random.Generator, scheduler: Scheduler) -> Solution:
+        rows, quiet = self.table.rows, scheduler.quiet()
+        distances = self._matrix(0, rows, np.float64, quiet)
+        starts = int(np.clip(5e6 / rows**2, 3, 10))
+        found = [
+            self.solution(_faster_pam(distances, random.choice(rows, k, False)), rows, quiet)
+            for _ in scheduler.stages(starts)
+        ]
+        return min(found, key=lambda solution: solution.loss)
+
+    def _matrix(self, start: int, stop: int, dtype: type, scheduler: Scheduler) -> Floats:
+        size, part = stop - start, self.table.part(start, stop)
+        what = "The matrix of a sample for so many clusters"
+        require_memory(size**2 * np.dtype(dtype).itemsize, what, "Lower k.")
+        distances = np.empty((size, size), dtype)
+        fill(part, part, distances, self.undefined, scheduler.quiet())
+        return distances
+
+    def solution(self, medoids: Integers, rows: int, scheduler: Scheduler) -> Solution:
+        """The medoids with their loss on the first `rows` rows."""
+        part = self.table.part(0, rows)
+        assigned = assign(self._plan, self.table, medoids, part, self.undefined, scheduler)
+        own = np.flatnonzero(medoids < rows)
+        blank = own[assigned.nearest[medoids[own]] > 0]  # undefined even against themselves
+        assigned.labels[medoids[blank]], assigned.nearest[medoids[blank]] = blank, 0
+        return Solution(float(assigned.nearest.sum()), medoids, assigned)
+
+    def refine(
+        self, medoids: Integers, rows: int, random: np.random.Generator, scheduler: Scheduler
+    ) -> Solution:
+        """Swap medoids for other rows while that lowers the loss on the first `rows` rows."""
+        current, hopefuls, scans = self.solution(medoids, rows, scheduler), None, 0
+        for _ in range(_MOST_ROUNDS):
+            scanning = hopefuls is None
+            candidates = self._candidates(current) if hopefuls is None else hopefuls
+            swaps, gain, hopefuls = self._race(
+                current, rows, candidates, scanning, random, scheduler
+            )
+            before = current.loss
+            # Swaps are judged one at a time, so together they can clash. The best alone cannot.
+            while len(swaps):
+                tried = self.solution(_swapped(current.medoids, swaps), rows, scheduler)
+                if tried.loss <= before - gain or (len(swaps) == 1 and tried.loss < before):
+                    current = tried
+                    break
+                swaps = swaps[: len(swaps) // 2]
+            scans += scanning
+            if current.loss >= before * (1 - _LEAST_GAIN):
+                if scanning or scans == _MOST_SCANS:
+                    break
+                hopefuls = None
+        return current
+
+    def _candidates(self, current: Solution) -> Integers:
+        """All rows but the medoids' twins; for very many clusters, those nearest to a medoid."""
+        labels, nearest, _ = current.assigned
+        candidates, k = np.flatnonzero(nearest), len(current.medoids)
+        if len(candidates) * k > _MOST_SWAPS:
+            quota = max(8, _MOST_SWAPS // k**2)
+            return candidates[_best_of_each(labels[candidates], nearest[candidates], quota)]
+        return candidates
+
+    def _race(
+        self,
+        current: Solution,
+        rows: int,
+        candidates: Integers,
+        scanning: bool,
+        random: np.random.Generator,
+        scheduler: Scheduler,
+    ) -> tuple[Integers, float, Integers]:
+        """Try the candidates on ever more rows, and let only the better ones go on.
+
+        Returns the swaps (row, cluster) that gain, best first and one a cluster at most; the
+        best one's gain; and the candidates that are worth trying again.
+        """
+        if not len(candidates):
+            return np.empty((0, 2), np.intp), 0.0, candidates
+        k, hopefuls, packed = len(current.medoids), candidates, self.table.take(candidates)
+        order = np.roll(np.arange(rows), random.integers(rows))
+        changes = aligned((len(packed.panels.bytes), k, LANES), np.float64)
+        changes.fill(0)
+        done, stop = 0, k * _FIRST_ROWS * (1 if scanning else 4)
+        while True:
+            last = stop >= rows or len(candidates) <= LANES
+            add_swap_changes(
+                self._plan,
+                self.table,
+                self.undefined,
+                current.assigned,
+                order[done : rows if last else stop],
+                packed,
+                changes,
+                scheduler,
+            )
+            leaving = changes.argmin(axis=1).reshape(-1)[: len(candidates)]
+            best = changes.min(axis=1).reshape(-1)[: len(candidates)]
+            if last:
+                break
+            kept = _best_of_each(leaving, best, max(2, LANES // k, len(candidates) // (8 * k)))
+            if not done and scanning:
+                hopefuls = candidates[kept]
+            candidates, packed, changes = (
+                candidates[kept],
+                packed.take(kept),
+                take_lanes(changes, kept),
+            )
+            done, stop = stop, 4 * stop
+        kept = _best_of_each(leaving, best, 1)
+        kept = kept[np.argsort(best[kept], kind="stable")]
+        kept = kept[best[kept] < -1e-12 * current.loss]
+        return np.column_stack((candidates[kept], leaving[kept])), -float(best.min()), hopefuls
+
+
+def _swapped(medoids: Integers, swaps: Integers) -> Integers:
+    medoids = medoids.copy()
+    medoids[swaps[:, 1]] = swaps[:, 0]
+    return medoids
+
+
+def _best_of_each(clusters: Integers | Floats, scores: Floats, quota: int) -> Integers:
+    """The places of each cluster's lowest scores, `quota` at most."""
+    order = np.argsort(clusters + scores / (3 * abs(scores).max() or 1))
+    ordered = clusters[order]
+    return np.concatenate((order[:quota], order[quota:][ordered[quota:] != ordered[:-quota]]))
+
+
+def _faster_pam(distances: Floats, medoids: Integers) -> Integers:
+    import kmedoids
+
+    # Its result would depend on the number of threads. The transpose has the order it reads in.
+    return np.array(kmedoids.fasterpam(distances.T, medoids, n_cpu=1).medoids, np.intp)

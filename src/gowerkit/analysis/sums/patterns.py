@@ -1,0 +1,81 @@
+"""Rows grouped by which of their terms are missing or absent.
+
+The denominator of a distance depends on the two rows' patterns alone.
+"""
+
+import numpy as np
+
+from ...distinct import distinct_rows, one_row_each
+from ...engine.scheduler import spans
+from ...engine.terms import Floats, Integers, Term
+from ...errors import GowerError
+from ...pairwise import undefined_pairs
+
+_PRESENT, _ABSENT, _MISSING = range(3)
+_CELLS_A_BLOCK = 4_000_000
+
+
+class Patterns:
+    """Patterns are numbered from the commonest down."""
+
+    def __init__(self, terms: list[Term]) -> None:
+        self.constant = 0.0  # the part of the denominator that all pairs have
+        states, presences = [], []
+        for term in terms:
+            state = np.isnan(term.planes[0]) * np.uint8(_MISSING)
+            if term.asymmetric:
+                state += term.planes[0] == 0
+            if term.presence and state.any():
+                states.append(state)
+                presences.append(term.presence)
+            else:
+                self.constant += term.presence
+        rows = len(terms[0].planes[0])
+        self.of_row: Integers = np.zeros(rows, np.intp)
+        self.counts: Integers = np.array([rows])
+        self._states = np.empty((1, 0), np.uint8)
+        self._presences = np.array(presences)
+        if states:
+            numbers = distinct_rows(((state, 3) for state in states), rows)
+            counts = np.bincount(numbers)
+            order = np.argsort(-counts, kind="stable")
+            self.of_row, self.counts = np.argsort(order)[numbers], counts[order]
+            examples = one_row_each(self.of_row)
+            self._states = np.column_stack([state[examples] for state in states])
+
+    def denominators(self, first: Integers | slice, second: Integers | slice) -> Floats:
+        a, b = self._states[first], self._states[second]
+        present, absent = ((a == state) * self._presences for state in (_PRESENT, _ABSENT))
+        return np.asarray(self.constant + present @ (b != _MISSING).T + absent @ (b == _PRESENT).T)
+
+    def blank_rows(self) -> Integers:
+        """The rows that have nothing to compare even with themselves."""
+        blank = (self._states != _PRESENT).all(axis=1) & (not self.constant)
+        return np.flatnonzero(blank[self.of_row])
+
+    def refuse_undefined(self, job: str, first_new: int | None = None) -> None:
+        """Raise if two rows cannot be compared, or a row from `first_new` on with one before."""
+        if self.constant:
+            return
+        xs, ys = (np.unique(part) for part in (self.of_row[first_new:], self.of_row[:first_new]))
+        # Two rows share a term if what one has present and the other has known is more than all.
+        present, known = (self._states == _PRESENT).sum(axis=1), (self._states != _MISSING).sum(1)
+        xs = xs[present[xs] + known[ys].min() <= len(self._presences)]
+        xs = xs[np.argsort(present[xs], kind="stable")]
+        for start, stop in spans(len(xs), max(1, _CELLS_A_BLOCK // len(ys))):
+            block = xs[start:stop]
+            near = ys[known[ys] + present[block[0]] <= len(self._presences)]
+            undefined = self.denominators(block, near) == 0
+            undefined &= (block[:, None] != near) | (self.counts[near] > 1)
+            if undefined.any():
+                first, second = np.unravel_index(undefined.argmax(), undefined.shape)
+                row = np.flatnonzero(self.of_row[first_new:] == block[first])[:1]
+                partners = np.flatnonzero(self.of_row[:first_new] == near[second])
+                if first_new is None:
+                    pair = undefined_pairs(row, partners[partners != row][:1], True)
+                else:
+                    pair = f"no column can be compared for new row {row[0]} and row {partners[0]}"
+                raise GowerError(
+                    f"{job} needs every distance, but {pair}. Drop such rows, set undefined= to "
+                    "a distance for them, or use missing='distinct'."
+                )

@@ -1,0 +1,100 @@
+"""Chooses, for each product, between sweeping columns and scoring pairs."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...engine.layout import Packed, pack
+from ...engine.scheduler import Scheduler
+from ...engine.terms import Floats, Integers, Term
+from .columnwise import ROW_COST, WIDEST, Columnwise
+from .patterns import Patterns
+from .tiles import VECTOR_COST, tile_product
+
+_SORTING_COST = 10 * ROW_COST
+
+
+class Sums:
+    """Weighted sums of each row's distances, or of their squares.
+
+    With `first_new`, sums are wanted only for the rows from there on. Undefined pairs are
+    refused in the name of `job`, unless `undefined` gives them a value.
+    """
+
+    def __init__(
+        self,
+        terms: list[Term],
+        undefined: float | None,
+        job: str,
+        squared: bool = False,
+        first_new: int | None = None,
+    ) -> None:
+        self._terms, self._squared, self._first = terms, squared, first_new or 0
+        self.rows, self.patterns = len(terms[0].planes[0]), Patterns(terms)
+        self._undefined = undefined or 0.0
+        if undefined is None:
+            self.patterns.refuse_undefined(job, first_new)
+        self._columnwise: list[Columnwise | None] = []  # planned when first worth it
+
+    def times(
+        self, vectors: Floats, scheduler: Scheduler, sources: Integers | None = None
+    ) -> Floats:
+        """The matrix times vectors, which have a row for each of `sources`, or for every row."""
+        work = (self.rows - self._first) * len(vectors) * self._pair_cost
+        columnwise = self._plan(work, scheduler)
+        if columnwise and columnwise.cost < work:
+            out = self._by_columns(columnwise, self._for_all_rows(vectors, sources), scheduler)
+        else:
+            y = self._all_rows if sources is None else pack(self._terms, sources)
+            out = self._by_tiles(self._wanted_rows, y, vectors, scheduler)
+        if self._undefined and not self._first and len(blank := self.patterns.blank_rows()):
+            own = self._undefined ** (1 + self._squared)  # but a row is at 0 from itself
+            out[blank] -= own * self._for_all_rows(vectors, sources)[blank]
+        return out
+
+    def _plan(self, work: float, scheduler: Scheduler) -> Columnwise | None:
+        if not self._columnwise:
+            if self._squared or work < _SORTING_COST * self.rows * len(self._terms):
+                return None
+            self._columnwise.append(
+                Columnwise.plan(self._terms, self.patterns, self._pair_cost, scheduler)
+            )
+        return self._columnwise[0]
+
+    def _by_columns(self, columnwise: Columnwise, vectors: Floats, scheduler: Scheduler) -> Floats:
+        out, rare = columnwise.times(vectors, self._undefined, scheduler), columnwise.rare
+        if len(rare):
+            packed = self._rare_rows
+            out += self._by_tiles(self._all_rows, packed, vectors[rare], scheduler)
+            out[rare] = self._by_tiles(packed, self._all_rows, vectors, scheduler.quiet())
+        return out[self._first :]
+
+    def _by_tiles(self, x: Packed, y: Packed, vectors: Floats, scheduler: Scheduler) -> Floats:
+        return tile_product(x, y, vectors, self._undefined, self._squared, scheduler)
+
+    def _for_all_rows(self, vectors: Floats, sources: Integers | None) -> Floats:
+        if sources is None:
+            return vectors
+        whole = np.zeros((self.rows, vectors.shape[1]))
+        whole[sources] = vectors
+        return whole
+
+    @cached_property
+    def _pair_cost(self) -> float:
+        planes = sum(0.3 if term.is_counted else 1.2 * len(term.planes) for term in self._terms)
+        return 3 + planes + VECTOR_COST * WIDEST / 2
+
+    @cached_property
+    def _all_rows(self) -> Packed:
+        return pack(self._terms)
+
+    @cached_property
+    def _wanted_rows(self) -> Packed:
+        if not self._first:
+            return self._all_rows
+        return pack(self._terms, np.arange(self._first, self.rows))
+
+    @cached_property
+    def _rare_rows(self) -> Packed:
+        assert self._columnwise[0]
+        return pack(self._terms, self._columnwise[0].rare)

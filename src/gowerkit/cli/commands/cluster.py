@@ -1,0 +1,86 @@
+"""Divide the rows into clusters by k-medoids, and write them with a column of labels.
+
+examples:
+  gowerkit cluster penguins.csv -k 3 -o segments.csv
+  gowerkit cluster customers.csv -k 2-10 --id customer --save model.json -o segments.csv
+  gowerkit cluster newcomers.csv --model model.json -o assigned.csv
+"""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING, Any
+
+from ...errors import GowerError
+
+if TYPE_CHECKING:
+    from ...analysis.medoids import Clustering
+    from ..job import Job
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_search_options(parser)
+    parser.add_argument("--save", metavar="JSON", help="keep the clusters for --model")
+    parser.add_argument("--model", metavar="JSON", help="assign the rows to saved clusters")
+    parser.add_argument("--column", metavar="NAME", default="cluster", help="default: cluster")
+
+
+def add_search_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-k",
+        metavar="N|LOW-HIGH",
+        type=_counts,
+        help="clusters, or a range to choose from by silhouette; default: 2-8",
+    )
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+
+
+def _counts(text: str) -> int | range:
+    if not (found := re.fullmatch(r"(\d{1,7})(?:(?:-|\.\.|:)(\d{1,7}))?", text)):
+        raise ArgumentTypeError(f"expected a number or a range such as 2-8, not {text!r}")
+    return range(int(found[1]), int(found[2]) + 1) if found[2] else int(found[1])
+
+
+def find_clusters(job: "Job", options: Namespace) -> "Clustering":
+    from ...analysis.medoids import kmedoids
+
+    k = range(2, max(3, min(9, len(job.table)))) if options.k is None else options.k
+    found = kmedoids(job.table, k, options.seed, metric=job.metric, **job.execution)
+    if found.scores:
+        scores = ", ".join(f"{count}: {score:.3f}" for count, score in found.scores.items())
+        job.note(f"Chose k = {found.k} by mean silhouette ({scores}).")
+    return found
+
+
+def run(job: "Job", options: Namespace) -> None:
+    import polars as pl
+
+    from ..messages import counted
+    from ..passing import passed_through, require_free
+    from ..writing import format_of, write_table
+
+    format_of(options.output)
+    require_free(job, [options.column])
+    if options.model:
+        labels = _apply(job, options)
+    else:
+        found = find_clusters(job, options)
+        labels, names = found.labels, job.row_names(job.source)
+        for row in found.profile():
+            job.note(
+                f"Cluster {row['cluster']}: {counted(row['size'], 'row')} around row "
+                f"{names[row['medoid']]}. {'; '.join(row['traits'])}"
+            )
+    write_table(
+        [passed_through(job).with_columns(pl.Series(options.column, labels))], options.output
+    )
+    if options.save:
+        found.save(options.save)
+
+
+def _apply(job: "Job", options: Namespace) -> Any:
+    if options.k is not None or options.save:
+        raise GowerError("--model applies saved clusters, so it takes neither -k nor --save.")
+    if not hasattr(job.saved, "predict"):
+        raise GowerError(f"{options.model} holds a metric and no clusters. Pass it as --metric.")
+    job.announce(job.saved.metric)
+    return job.saved.predict(job.table, **job.execution)

@@ -1,0 +1,41 @@
+"""Place the rows on a map by principal coordinates, and write them with those added.
+
+examples:
+  gowerkit embed penguins.csv -o map.csv
+  gowerkit embed sites.csv --id site --dims 3 -o map.parquet
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--dims", metavar="N", type=int, default=2, help="axes; default: 2")
+    parser.add_argument(
+        "--no-sqrt", action="store_true", help="embed the distances, not their square roots"
+    )
+    parser.add_argument(
+        "--column", metavar="NAME", default="axis", help="default: axis, for axis1, axis2, ..."
+    )
+
+
+def run(job: "Job", options: Namespace) -> None:
+    import polars as pl
+
+    from ...analysis.embedding import pcoa
+    from ..passing import passed_through, require_free
+    from ..writing import TABLE_FORMATS, format_of, write_array, write_table
+
+    is_array = format_of(options.output, (*TABLE_FORMATS, ".npy")) == ".npy"
+    names = [f"{options.column}{at + 1}" for at in range(min(options.dims, len(job.table)))]
+    require_free(job, [] if is_array else names)
+    space = pcoa(job.table, options.dims, not options.no_sqrt, metric=job.metric, **job.execution)
+    job.note(f"The axes explain {', '.join(f'{share:.1%}' for share in space.explained)}.")
+    if is_array:
+        write_array([space.coordinates], space.coordinates.shape, "float64", options.output)
+    else:
+        axes = map(pl.Series, names, space.coordinates.T)
+        write_table([passed_through(job).with_columns(axes)], options.output)

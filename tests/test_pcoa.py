@@ -1,0 +1,77 @@
+import pickle
+
+import numpy as np
+import pytest
+from helpers import allow_undefined, assert_close
+from hypothesis import given
+from tables import cases, random_case
+
+import gowerkit as gk
+
+
+def centred(matrix):
+    return -0.5 * (matrix - matrix.mean(0) - matrix.mean(1)[:, None] + matrix.mean())
+
+
+@allow_undefined
+@pytest.mark.parametrize("sqrt", [True, False])
+@pytest.mark.parametrize(("rows", "dims"), [(50, 2), (1200, 2), (1200, 7)])
+def test_axes_are_those_of_the_dense_matrix(rows, dims, sqrt):
+    case = random_case(rows, ["floats", "iqr", "few", "podani", "tags"], [0, 0.1, 0.1])
+    matrix = gk.matrix(case.table, **case.options) ** (1 if sqrt else 2)
+    values, vectors = np.linalg.eigh(centred(matrix))
+    expected = (vectors * np.sqrt(values.clip(0)))[:, ::-1][:, :dims]
+    expected *= np.sign(expected[abs(expected).argmax(0), range(dims)])
+    space = gk.pcoa(case.table, dims, sqrt, **case.options)
+    assert_close(space.eigenvalues, values[::-1][:dims], 1e-10)
+    assert_close(space.explained, values[::-1][:dims] / values.sum())
+    assert_close(space.coordinates, expected, 1e-8)
+    assert values[0] - 1e-10 <= space.lowest_eigenvalue < 0.9 * values[0]
+    assert_close(space.transform(case.table), expected, 1e-8)
+
+
+def test_repeated_eigenvalues_are_all_found():
+    grid = np.indices((12, 12, 12)).reshape(3, -1).T
+    expected = np.linalg.eigvalsh(centred(gk.matrix(grid)))[::-1][:4]
+    space = gk.pcoa(grid, 4)
+    assert_close(space.eigenvalues, expected, 1e-10)
+    assert space.lowest_eigenvalue == 0
+
+
+def test_many_nearly_equal_eigenvalues():
+    table = np.random.default_rng(0).random((900, 150))
+    expected = np.linalg.eigvalsh(centred(gk.matrix(table)))[::-1][:3]
+    assert_close(gk.pcoa(table, 3).eigenvalues, expected, 1e-10)
+
+
+@allow_undefined
+@given(cases(sizes=(7, 65)))
+def test_new_rows_follow_gowers_formula(case):
+    old, new = case.take(range(5)), case.take(range(5, case.rows))
+    metric = gk.fit(old, **case.options, undefined=0.5)
+    space = pickle.loads(pickle.dumps(gk.pcoa(old, 1, metric=metric)))
+    offsets = gk.matrix(new, old, metric=metric) - gk.matrix(old, metric=metric).mean(0)
+    found = space.transform(new) * space.eigenvalues
+    assert_close(found, -0.5 * offsets @ space.coordinates)
+
+
+@pytest.mark.parametrize("rows", [4, 2000])
+def test_axes_beyond_the_rank_are_zero(rows):
+    with pytest.warns(gk.GowerWarning, match="Only 1 of the 2 axes"):
+        space = gk.pcoa({"x": np.arange(rows) % 2})
+    assert_close(space.coordinates, np.tile([[0.5, 0], [-0.5, 0]], (rows // 2, 1)))
+    with pytest.warns(gk.GowerWarning, match="Only 0 of the 2 axes"):
+        assert not gk.pcoa({"x": np.ones(rows)}).coordinates.any()
+
+
+def test_a_large_negative_eigenvalue_is_pointed_out():
+    table = {"x": [0, 0, 1, 1, None, None], "y": [0, 1, 0, 1, 0, 1], "z": [None, 0, None, 1, 1, 0]}
+    with pytest.warns(gk.GowerWarning, match="An eigenvalue of -"):
+        assert gk.pcoa(table, 3, sqrt=False).lowest_eigenvalue < 0
+
+
+def test_bad_input():
+    with pytest.raises(gk.GowerError, match="at most 2 axes"):
+        gk.pcoa({"x": [1, 2, 3]}, 3)
+    with pytest.raises(gk.GowerError, match="new row 1 and row 0"):
+        gk.pcoa({"x": [1, 2, 3]}).transform({"x": [1, None]})
