@@ -11,6 +11,7 @@ import reference
 from helpers import allow_undefined, assert_close, assert_same
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.cluster import DBSCAN
 from tables import SORTS, Case, cases, random_case
 
@@ -194,3 +195,19 @@ def test_the_command_reads_queries_as_it_read_the_table(command):
     assert "1 row has fewer" in messages
     Path("q.csv").write_text("n,side,code\n1,N,12\ninf,N,12\n")
     assert "q.csv, line 3" in command("neighbors t.csv --query q.csv -k 1 --id id", status=1)[1]
+
+
+def test_a_connected_graph_holds_a_minimum_spanning_tree():
+    random = np.random.default_rng(0)
+    table = random.random((40, 2)).repeat(8, axis=0) + 1e-3 * random.integers(2, size=(320, 2))
+    graph, matrix = gk.Index(table).graph(7, connected=True), gk.matrix(table)
+    rows = np.repeat(np.arange(320), np.diff(graph.indptr))
+    assert_same(graph.data, matrix[rows, graph.indices])
+    assert set(zip(rows, graph.indices, strict=True)) == set(zip(graph.indices, rows, strict=True))
+    assert (np.diff(graph.data + 2 * rows) >= 0).all()
+    graph.data += 1
+    assert minimum_spanning_tree(graph).sum() == pytest.approx(
+        minimum_spanning_tree(matrix + 1).sum(), abs=1e-9
+    )
+    with pytest.raises(gk.GowerError, match="cannot be connected"):
+        gk.Index({"x": [1, 2, None]}).graph(1, connected=True)

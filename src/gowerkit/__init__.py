@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .columns import Binary, Circular, Nominal, Numeric, Ordinal, Shares, Tags
     from .errors import GowerError, GowerWarning, TooLargeError
     from .fitting import fit
+    from .imputation import impute
     from .loading import load
     from .metric import Gower
     from .neighbors import Index, nearest
@@ -29,6 +30,7 @@ _MODULES = {
     "columns": ("Binary", "Circular", "Nominal", "Numeric", "Ordinal", "Shares", "Tags"),
     "errors": ("GowerError", "GowerWarning", "TooLargeError"),
     "fitting": ("fit",),
+    "imputation": ("impute",),
     "loading": ("load",),
     "metric": ("Gower",),
     "neighbors": ("Index", "nearest"),
@@ -53,6 +55,7 @@ __all__ = [
     "blocks",
     "condensed",
     "fit",
+    "impute",
     "kmedoids",
     "linkage",
     "load",

@@ -4,7 +4,8 @@ import difflib
 import inspect
 import numbers
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,18 @@ def suggestion(name: Any, known: Iterable[Any]) -> str:
     if close:
         return f"Did you mean {by_text[close[0]]!r}?"
     return f"Choose from {listing(by_text.values(), 12)}."
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the imports of an optional part, to say what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(
+            f"{error}. Install gowerkit with its extra '{extra}', as in: pip install '.[{extra}]'",
+            name=error.name,
+        ) from error
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:

@@ -11,7 +11,6 @@ from .summary import Summary
 from .table import Name
 
 Row = dict[str, Any]
-_WIDEST_CELL = 40
 
 
 class Report:
@@ -60,7 +59,9 @@ class Report:
 
     def _grid(self) -> list[list[str]]:
         fields = self._shown()
-        cells = [[_text(row[key], self.formats.get(key)) for key in fields] for row in self._rows]
+        cells = [
+            [cell_text(row[key], self.formats.get(key)) for key in fields] for row in self._rows
+        ]
         return [fields, *cells]
 
     def __repr__(self) -> str:
@@ -90,13 +91,13 @@ class Report:
         return f"<table><thead>{line('th', head)}</thead><tbody>{rows}</tbody></table>{footer}"
 
 
-def _text(value: Any, style: str | None) -> str:
+def cell_text(value: Any, style: str | None = None, widest: int = 40) -> str:
     if value is None or value != value:
         return "-"
     text = format(value, style or ".10g") if style or isinstance(value, float) else str(value)
     if not text.isprintable():
         text = repr(text)
-    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
+    return text if len(text) <= widest else text[: widest - 3] + "..."
 
 
 class Explanation(Report):

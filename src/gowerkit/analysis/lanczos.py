@@ -69,6 +69,6 @@ def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
         lengths, turn = np.linalg.eigh(vectors @ vectors.T)
         vectors = (turn / np.sqrt(lengths.clip(1e-14))).T @ vectors
         if lengths[0] > 1e-3:  # else too many digits cancelled
-            return vectors
+            return np.asarray(vectors)
         spent = lengths < 1e-28
         vectors[spent] = random.random((spent.sum(), vectors.shape[1])) - 0.5

@@ -25,14 +25,16 @@ def silhouette(
 ) -> Floats:
     """Each row's exact silhouette, from -1 to 1. A row alone in its cluster gets 0."""
     scheduler, table = Scheduler(threads, progress), read_table(table)
-    clusters = cluster_numbers(labels, table.rows)
+    clusters, names = read_labels(labels, table.rows)
+    if len(names) < 2:
+        raise GowerError("All rows have the same label. A silhouette needs two or more clusters.")
     definition, (values,) = prepare([table], metric, options, scheduler)
     sums = Sums(definition.encode(values), definition.undefined, "A silhouette")
     return silhouettes(sums, clusters, scheduler)
 
 
-def cluster_numbers(labels: Any, rows: int) -> Integers:
-    """Labels of any type as numbers from 0."""
+def read_labels(labels: Any, rows: int) -> tuple[Integers, list[Any]]:
+    """Labels of any type as numbers from 0, and the label that each number stands for."""
     if isinstance(labels, str) or np.ndim(labels) != 1:
         raise GowerError(f"labels must be a sequence with one label a row, not {labels!r:.60}.")
     if len(labels) != rows:
@@ -42,10 +44,7 @@ def cluster_numbers(labels: Any, rows: int) -> Integers:
         raise GowerError(
             f"Row {column.codes.argmin()} has no label. Give it one, or leave the row out."
         )
-    used = column.counts > 0
-    if used.sum() < 2:
-        raise GowerError("All rows have the same label. A silhouette needs two or more clusters.")
-    return np.asarray((np.cumsum(used) - 1)[column.codes])
+    return (np.cumsum(column.counts > 0) - 1)[column.codes], column.used()
 
 
 def silhouettes(sums: Sums, clusters: Integers, scheduler: Scheduler) -> Floats:
@@ -64,4 +63,6 @@ def silhouettes(sums: Sums, clusters: Integers, scheduler: Scheduler) -> Floats:
     mates = sizes[clusters] - 1
     own = own.clip(0) / mates.clip(1)
     larger = np.maximum(own, other)
-    return np.divide(other - own, larger, out=np.zeros(len(own)), where=(mates > 0) & (larger > 0))
+    scores = np.zeros(len(own))
+    np.divide(other - own, larger, out=scores, where=(mates > 0) & (larger > 0))
+    return scores

@@ -105,7 +105,8 @@ class Job:
 
     @property
     def saved_metric(self) -> Gower | None:
-        return getattr(self.saved, "metric", self.saved)
+        metric: Gower | None = getattr(self.saved, "metric", self.saved)
+        return metric
 
     @cached_property
     def _kinds(self) -> Mapping[Any, Kind | None]:
@@ -183,7 +184,7 @@ class Job:
         if not name or name not in source.cells:
             return pl.Series(np.arange(len(source.cells)))
         names = source.cells.get_column(name)
-        return names.str.strip_chars() if source.is_text else names
+        return names.str.strip_chars() if source.is_text and names.dtype == pl.String else names
 
 
 def _same_file(path: str | None, other: str | None) -> bool:

@@ -16,7 +16,9 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         kind = _assignment if "=" in metavar else str
         group.add_argument(flag, metavar=metavar, help=help, type=kind, action="append", default=[])
 
-    parser.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="its ending sets the format; default: standard output"
+    )
     parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not compared")
     parser.add_argument("--threads", metavar="N", type=int, help="default: all usable processors")
     parser.add_argument("-q", "--quiet", action="store_true", help="no notes or progress bars")
@@ -44,7 +46,8 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         "--undefined", metavar="D", type=float, help="the distance where nothing can be compared"
     )
 
-    text = parser.add_argument_group("reading text (only needed where a file is ambiguous)")
+    text = parser.add_argument_group("reading (only needed where a file is ambiguous)")
+    text.add_argument("--sheet", metavar="NAME", help="or its number from 1; default: the first")
     text.add_argument("--separator", metavar="CHAR", help="between cells; 'tab' for a tab")
     text.add_argument(
         "--header", metavar="LINE", type=int, help="the line of column names; 0 for none"

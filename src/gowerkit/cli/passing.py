@@ -18,16 +18,43 @@ def require_free(job: Job, names: Iterable[str]) -> None:
             )
 
 
-def passed_through(job: Job) -> pl.DataFrame:
-    """The cells as they were written. A format with types gets numbers and dates as such."""
-    cells = job.source.cells
-    if not job.source.is_text or format_of(job.options.output) in TEXT_FORMATS:
-        return cells
-    return pl.DataFrame([_typed(text, job.table[text.name]) for text in cells])
+def passed_through(job: Job, table: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The cells as they were written. A format with types gets numbers and dates as such.
+
+    `table` is the job's table with some of its gaps filled.
+    """
+    table = job.table if table is None else table
+    if not job.source.is_text:
+        return table
+    columns = [
+        _with_fills(text, job.table[text.name], table[text.name]) for text in job.source.cells
+    ]
+    if format_of(job.options.output) not in TEXT_FORMATS:
+        columns = [_typed(text, table[text.name]) for text in columns]
+    return pl.DataFrame(columns)
+
+
+def _with_fills(text: pl.Series, before: pl.Series, after: pl.Series) -> pl.Series:
+    """A filled cell is spelt as the file spells that value elsewhere."""
+    if text.dtype != pl.String:
+        return after
+    if after.null_count() == before.null_count():
+        return text
+    rows = (before.is_null() & after.is_not_null()).arg_true()
+    known = before.arg_unique()
+    plain = after[rows].cast(pl.String)
+    if after.dtype.is_float():
+        readings = numbers.readings(text.filter(before.is_not_null()).str.strip_chars())
+        if not readings[numbers.POINT].cast(float).equals(before.drop_nulls()):
+            plain = plain.str.replace(".", ",", literal=True)
+    spelt = after[rows].replace_strict(before[known], text[known], default=plain)
+    return text.clone().scatter(rows, spelt)
 
 
 def _typed(text: pl.Series, read: pl.Series) -> pl.Series:
-    if read.dtype.is_numeric() or read.dtype.is_temporal():
+    if text.dtype != pl.String or read.dtype.is_numeric() or read.dtype.is_temporal():
         return read
     plain = numbers.parse_plain(text)
-    return plain if plain is not None and plain.cast(pl.String).equals(text) else text
+    if plain is not None and plain.cast(pl.String).equals(text):
+        return plain
+    return text.set(read.is_null(), None)

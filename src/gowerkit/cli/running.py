@@ -19,6 +19,7 @@ _EXAMPLES = """examples:
   gowerkit matrix penguins.csv --ignore year -o distances.npy
   gowerkit neighbors penguins.csv -k 3
   gowerkit cluster penguins.csv -k 2-6 -o segments.csv
+  gowerkit report penguins.csv -o report.html
 """
 
 
@@ -70,6 +71,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        return 1
+    except ImportError as error:
+        say(str(error))
         return 1
     except MemoryError:
         say("Out of memory. Try fewer rows or columns.")

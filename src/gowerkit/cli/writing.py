@@ -1,5 +1,6 @@
 """Writes results to standard output, or whole to a file."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,16 +14,18 @@ import polars.selectors as cs
 from ..errors import GowerError, listing
 from ..files import replacing
 from ..reports import Report
+from .workbook import write_sheet
 
 TEXT_FORMATS = (".csv", ".tsv")
-TABLE_FORMATS = (*TEXT_FORMATS, ".parquet")
+TABLE_FORMATS = (*TEXT_FORMATS, ".parquet", ".xlsx")
+ALL_FORMATS = (*TABLE_FORMATS, ".npy")
 
 # What a spreadsheet would run as a formula; a number with a sign is safe.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^\s*[-+](?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*%?\s*$"
 
 
-def format_of(path: str | None, allowed: Iterable[str] = TABLE_FORMATS) -> str:
+def format_of(path: str | None, allowed: Iterable[str] = ALL_FORMATS) -> str:
     """The format that a path asks for; CSV for standard output and for names without an ending."""
     ending = Path(path or "").suffix.lower() or ".csv"
     if ending not in allowed:
@@ -39,6 +42,16 @@ def opened(path: str | None) -> Iterator[BinaryIO]:
             yield file
 
 
+def check_output(path: str | None, rows: int, columns: int) -> str:
+    """The format of a table of this size, which is refused before the work if it cannot fit."""
+    ending = format_of(path)
+    if ending == ".xlsx" and (rows >= 2**20 or columns > 2**14):
+        raise GowerError(
+            f"An Excel sheet cannot hold {rows:,} rows of {columns:,} columns. Use Parquet or CSV."
+        )
+    return ending
+
+
 def write_array(parts: Iterable[Any], shape: tuple[int, ...], dtype: str, path: str) -> None:
     """Write blocks of rows as one .npy array."""
     with opened(path) as file:
@@ -52,6 +65,12 @@ def write_table(parts: Iterable[pl.DataFrame], path: str | None, header: bool = 
     """Write frames with the same columns, one below the other."""
     ending = format_of(path)
     with opened(path) as file:
+        if ending == ".npy":
+            np.save(file, _as_array(pl.concat(parts), path))
+            return
+        if ending == ".xlsx":
+            write_sheet(_flat(pl.concat(parts)), file, header)
+            return
         if ending == ".parquet":
             pl.concat(parts).write_parquet(file)
             return
@@ -70,13 +89,34 @@ def _write_text(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
         raise BrokenPipeError() if "Broken pipe" in str(error) else error from None
 
 
-def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
-    """Text that would be taken for a formula gets an apostrophe in front."""
+def _as_array(frame: pl.DataFrame, path: str | None) -> Any:
+    for column in frame:
+        if not column.dtype.is_numeric():
+            raise GowerError(f"{path} can hold only numbers, unlike {column.name!r}. Use Parquet.")
+    return frame.to_numpy(order="c")
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text in place of the types that a cell of a spreadsheet cannot have."""
     frame = frame.with_columns(
         (cs.categorical() | cs.enum()).cast(pl.String),
-        cs.list().cast(pl.List(pl.String)).list.join(";"),
+        cs.list(~cs.nested()).cast(pl.List(pl.String)).list.join(";"),
         cs.duration().dt.to_string("iso"),
+        cs.binary().bin.encode("hex"),
     )
+    return frame.with_columns(
+        pl.Series(
+            name,
+            [None if c is None else json.dumps(c, default=str) for c in cells.to_list()],
+            pl.String,
+        )
+        for name, cells in frame.select(cs.nested()).to_dict().items()
+    )
+
+
+def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text that would be taken for a formula gets an apostrophe in front."""
+    frame = _flat(frame)
     text = cs.string()
     unsafe = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
     return frame.with_columns(pl.when(unsafe).then(text.str.replace("^", "'")).otherwise(text))

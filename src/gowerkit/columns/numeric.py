@@ -123,7 +123,7 @@ class Numeric(Kind):
         bulk, whole = known[-1 - few] - known[few], known[-1] - known[0]
         if bulk < whole / 5:
             return [
-                f"a few outliers set the range: the other rows span {bulk / whole:.1%} of it; "
+                f"has its range set by a few outliers: the other rows span {bulk / whole:.1%} of it; "
                 "consider an IQR, given or log range"
             ]
         return []

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .jit import kernel
 from .lanes import LANES
 from .scheduler import Scheduler, spans
 from .terms import Floats, Integers, Term
@@ -58,10 +59,17 @@ class Packed:
 
 def take_lanes(array: NDArray[Any], rows: Integers) -> NDArray[Any]:
     """The listed rows of an array indexed [panel, plane, lane], padded with the last of them."""
-    count, planes = -(-len(rows) // LANES), array.shape[1]
-    padded = rows.take(np.arange(count * LANES), mode="clip").reshape(count, 1, LANES)
-    places = padded // LANES * planes * LANES + padded % LANES + np.arange(planes)[:, None] * LANES
-    return array.take(places, out=aligned(places.shape, array.dtype.type), mode="clip")
+    taken = aligned((-(-len(rows) // LANES), *array.shape[1:]), array.dtype.type)
+    _take_lanes(array, rows, taken)
+    return taken
+
+
+@kernel
+def _take_lanes(array: NDArray[Any], rows: Integers, out: NDArray[Any]) -> None:
+    for place in range(len(out) * LANES):
+        panel, lane = divmod(np.uintp(rows[min(place, len(rows) - 1)]), np.uintp(LANES))
+        for plane in range(array.shape[1]):
+            out[place // LANES, plane, place % LANES] = array[panel, plane, lane]
 
 
 def pack(

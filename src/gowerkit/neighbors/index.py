@@ -1,6 +1,7 @@
 """Exact searches for similar rows."""
 
 import numbers
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -8,16 +9,16 @@ from numpy.typing import NDArray
 
 from ..engine.lanes import LANES
 from ..engine.scheduler import Progress, Scheduler
-from ..engine.terms import Floats
+from ..engine.terms import Floats, Integers
 from ..errors import GowerError, check_count
 from ..fitting import Options, prepare
 from ..metric import Gower
 from ..table import Table, read_rows, read_table
 from .classes import Classes
-from .graphs import to_graph
+from .graphs import both_ways, joining_edges, to_matrix, without_padding
 from .heaps import Heaps
 from .searching import find_nearest, find_within
-from .tree import Arranged, arrange, grow_tree
+from .tree import Arranged, arrange, grow_tree, restrict
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -128,24 +129,53 @@ class Index:
         queries: Any = None,
         *,
         include_self: bool = False,
+        symmetric: bool = False,
+        connected: bool = False,
+        min_distance: float = 0.0,
         threads: int | None = None,
         progress: Progress = False,
     ) -> "csr_matrix":
         """Distances to the k nearest rows, or to those within `radius`, as a sparse matrix.
 
         Each row's entries are sorted by distance, and distances of 0 are stored.
-        `include_self` puts each row itself first, besides its neighbours.
+        include_self: each row itself comes first, besides its neighbours.
+        symmetric: every edge goes both ways.
+        connected: the shortest edges that join separate parts are added. Implies `symmetric`.
+        min_distance: edges shorter than this are stored as this, for tools that drop zeros.
         """
         if (k is None) == (radius is None):
             raise GowerError("Give a graph either k or radius, as in graph(k=5).")
-        if include_self and queries is not None:
-            raise GowerError("include_self is for the table's own graph, so it takes no queries.")
+        if (include_self or symmetric or connected) and queries is not None:
+            raise GowerError(
+                "include_self, symmetric and connected are for the table's own graph, so they "
+                "take no queries."
+            )
+        scheduler = self._scheduler(threads, progress)
         if k is None:
-            heaps = self._within(radius, queries, self._scheduler(threads, progress))
+            heaps = self._within(radius, queries, scheduler)
         else:
             distances, rows = self.nearest(queries, k, threads=threads, progress=progress)
-            heaps = Heaps(distances.ravel(), rows.ravel(), np.arange(len(rows) + 1) * k)
-        return to_graph(heaps, len(self), include_self)
+            heaps = without_padding(distances, rows)
+        if connected:
+            among = partial(self._nearest_among, self._table, k=1, scheduler=scheduler.quiet())
+            heaps = both_ways(heaps, joining_edges(heaps, among))
+        elif symmetric:
+            heaps = both_ways(heaps)
+        np.maximum(heaps.distances, min_distance, out=heaps.distances)
+        return to_matrix(heaps, len(self), include_self)
+
+    def _nearest_among(
+        self,
+        queries: Arranged,
+        rows: Integers,
+        allowed: NDArray[np.bool_],
+        k: int,
+        scheduler: Scheduler,
+    ) -> Neighbors:
+        """For the listed queries, the nearest of the table's allowed rows."""
+        table, tree = restrict(self._table, self._tree, allowed)
+        heaps = find_nearest(queries.take(rows), table, tree, k, scheduler)
+        return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
 
     def _scheduler(self, threads: int | None, progress: Progress) -> Scheduler:
         return Scheduler(self._threads if threads is None else threads, progress)

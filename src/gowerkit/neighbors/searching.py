@@ -54,7 +54,7 @@ def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Se
         table.rows,
         tree,
         radius,
-        x is y,
+        queries is table,
         False,
     )
 

@@ -127,6 +127,8 @@ def _walk(
         )
         if not lanes or at == home or node.last_leaf < leaves[0] or node.first_leaf >= leaves[1]:
             continue
+        if node.first_row == np.inf:  # all its rows are ruled out
+            continue
         if node.first_leaf == node.last_leaf:
             _scan(search, heaps, limits, panel, lanes, at)
             work += count_bits(lanes)

@@ -1,6 +1,7 @@
 """A table packed leaf by leaf, and the tree of boxes above the leaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,32 @@ class Arranged:
     packed: Packed
     rows: Rows
     depths: Integers | None  # of the splits between leaves; None if the rows are in their own order
+
+    @cached_property
+    def places(self) -> Integers:
+        """Where each row is packed."""
+        filled = np.flatnonzero(self.rows.positions >= 0)
+        places = np.empty(self.count, np.intp)
+        places[self.rows.positions[filled].astype(np.intp)] = filled
+        return places
+
+    def take(self, rows: Integers) -> "Arranged":
+        """The listed rows as queries, with similar ones still together."""
+        order = np.argsort(self.places[rows])
+        places, spare = self.places[rows[order]], -len(rows) % LANES
+        packed, classes = self.packed.take(places), self.rows.classes
+        classes = np.pad(classes[places], (0, spare)) if len(classes) else classes
+        positions = np.append(order, np.full(spare, np.nan))
+        return Arranged(len(rows), packed, Rows(packed.panels, positions, classes), None)
+
+
+def restrict(table: Arranged, tree: Tree, allowed: NDArray[np.bool_]) -> tuple[Arranged, Tree]:
+    """The table and its tree, in which a search finds only the allowed rows."""
+    positions, nodes = table.rows.positions.copy(), tree.nodes.copy()
+    positions[table.places[~allowed]] = np.nan
+    before = np.append(0, np.cumsum((positions >= 0).reshape(-1, LANES).any(axis=1)))
+    nodes["first_row"][before[nodes["first_leaf"]] == before[nodes["last_leaf"] + 1]] = np.inf
+    return replace(table, rows=table.rows._replace(positions=positions)), tree._replace(nodes=nodes)
 
 
 def arrange(

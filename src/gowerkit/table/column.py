@@ -54,6 +54,9 @@ class Numbers:
     def is_empty(self) -> bool:
         return bool(self.values[0] != self.values[0] and np.isnan(self.values).all())
 
+    def gaps(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values)
+
     def numbers(self) -> "Numbers":
         return self
 
@@ -95,6 +98,9 @@ class Labels:
 
     def is_empty(self) -> bool:
         return bool(self.codes[0] < 0 and self.codes.max() < 0)
+
+    def gaps(self) -> NDArray[np.bool_]:
+        return self.codes < 0
 
     @cached_property
     def counts(self) -> Integers:
@@ -233,6 +239,9 @@ class Lists:
     def is_empty(self) -> bool:
         return bool(self.sizes.max() < 0)
 
+    def gaps(self) -> NDArray[np.bool_]:
+        return self.sizes < 0
+
     def labels(self) -> NoReturn:
         problem = "found a list. Declare the column as tags, or ignore it."
         refuse(self.place, (self.sizes >= 0).argmax(), problem)
@@ -242,7 +251,9 @@ class Lists:
 
 def count_within(sizes: Integers) -> Integers:
     """0, 1, 2, ... afresh for each group."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    starts: Integers = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    counts: Integers = np.arange(len(starts)) - starts
+    return counts
 
 
 Column = Numbers | Labels | Lists

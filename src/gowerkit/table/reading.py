@@ -31,7 +31,7 @@ class Table:
     ) -> None:
         self.names = [name.item() if isinstance(name, np.generic) else name for name in names]
         self.rows, self.title, self.positional = rows, title, positional
-        self._raw = raw
+        self.raw = raw
         self._columns: dict[Name, Column | None] = dict.fromkeys(self.names)
         if len(self._columns) < len(self.names):
             raise _repeated(self.names)
@@ -51,7 +51,7 @@ class Table:
         column = self._columns[name]
         if column is None:
             place = f"Column {name!r}" + (f" of {self.title}" if self.title else "")
-            column = self._columns[name] = _to_column(place, self._raw(name))
+            column = self._columns[name] = _to_column(place, self.raw(name))
         return column
 
     def require(self, name: Name) -> None:
@@ -78,7 +78,7 @@ class Table:
                 f"{listing(names)}. Arrays match by position, so give exactly these, in order."
             )
         old = dict(zip(names, self.names, strict=True))
-        return Table(names, self.rows, lambda name: self._raw(old[name]), self.title)
+        return Table(names, self.rows, lambda name: self.raw(old[name]), self.title)
 
 
 def _repeated(names: Iterable[Name]) -> GowerError:

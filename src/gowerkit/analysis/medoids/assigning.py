@@ -72,17 +72,31 @@ def add_swap_changes(
     candidates: Packed,
     changes: Floats,
     scheduler: Scheduler,
-) -> None:
+) -> tuple[Floats, Floats]:
     """Add what the loss on `rows` would change by, if a candidate took the place of a medoid.
 
-    `changes` is indexed [panel of candidates, medoid, lane].
+    `changes` is indexed [panel of candidates, medoid, lane]. Returns each candidate's lowest
+    change so far, and the medoid that it is for.
     """
-    each = len(rows) * LANES * plan.cost()
+    each, best = len(rows) * LANES * plan.cost(), np.empty((2, len(changes) * LANES))
 
     def work(span: tuple[int, int]) -> None:
         _try_swaps(plan, table.panels, undefined, assigned, rows, candidates.panels, changes, *span)
+        _find_lowest(changes, best[0], best[1], *span)
 
-    scheduler.run(work, spans(len(changes), max(1, int(TASK_WORK / 16 / each))))
+    scheduler.run(work, spans(len(changes), max(1, int(TASK_WORK / 32 / each))))
+    return best[0, : candidates.rows], best[1, : candidates.rows]
+
+
+@kernel
+def _find_lowest(changes: Floats, lowest: Floats, medoids: Floats, start: int, stop: int) -> None:
+    for panel in range(start, stop):
+        best, chosen = spread(np.inf), spread(0.0)
+        for medoid in range(changes.shape[1]):
+            change = load(changes, (panel * changes.shape[1] + medoid) * LANES)
+            best, chosen = min(best, change), where(change < best, medoid, chosen)
+        store(lowest, panel * LANES, best)
+        store(medoids, panel * LANES, chosen)
 
 
 @kernel

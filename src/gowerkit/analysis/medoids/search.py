@@ -19,6 +19,7 @@ SMALL = 1500  # rows, up to which FasterPAM gets the whole matrix
 
 # Each start solves a sample and is refined on the trial rows; the finalists then on all rows.
 _STARTS, _FINALISTS = 5, 2
+_CLOSE = 1.005  # times the best loss on the trial rows, for a finalist to have a chance
 _SAMPLE, _SAMPLE_A_CLUSTER = 512, 6
 _TRIAL_ROWS, _TRIAL_A_CLUSTER = 6144, 100
 _MOST_SWAPS, _MOST_ROUNDS = 8_000_000, 50
@@ -50,7 +51,7 @@ class Search:
         if rows <= max(SMALL, sample):
             return self._on_the_matrix(k, random, scheduler)
         trial = min(rows, max(_TRIAL_ROWS, k * _TRIAL_A_CLUSTER))
-        found = []
+        found, finals = [], []
         for number, stage in enumerate(scheduler.stages(_STARTS + _FINALISTS)):
             if number < _STARTS:
                 start = int(random.integers((rows - sample) // LANES + 1)) * LANES
@@ -58,10 +59,9 @@ class Search:
                 medoids = start + _faster_pam(distances, random.choice(sample, k, replace=False))
                 found.append(self.refine(medoids, trial, random, stage.quiet()))
                 found.sort(key=lambda solution: solution.loss)
-            else:
-                at = number - _STARTS
-                found[at] = self.refine(found[at].medoids, rows, random, stage.quiet())
-        return min(found[:_FINALISTS], key=lambda solution: solution.loss)
+            elif (rival := found[number - _STARTS]).loss <= found[0].loss * _CLOSE:
+                finals.append(self.refine(rival.medoids, rows, random, stage.quiet()))
+        return min(finals, key=lambda solution: solution.loss)
 
     def _on_the_matrix(self, k: int, random: np.random.Generator, scheduler: Scheduler) -> Solution:
         rows, quiet = self.table.rows, scheduler.quiet()
@@ -77,7 +77,7 @@ class Search:
         size, part = stop - start, self.table.part(start, stop)
         what = "The matrix of a sample for so many clusters"
         require_memory(size**2 * np.dtype(dtype).itemsize, what, "Lower k.")
-        distances = np.empty((size, size), dtype)
+        distances: Floats = np.empty((size, size), dtype)
         fill(part, part, distances, self.undefined, scheduler.quiet())
         return distances
 
@@ -148,7 +148,7 @@ class Search:
         done, stop = 0, k * _FIRST_ROWS * (1 if scanning else 4)
         while True:
             last = stop >= rows or len(candidates) <= LANES
-            add_swap_changes(
+            best, leaving = add_swap_changes(
                 self._plan,
                 self.table,
                 self.undefined,
@@ -158,8 +158,6 @@ class Search:
                 changes,
                 scheduler,
             )
-            leaving = changes.argmin(axis=1).reshape(-1)[: len(candidates)]
-            best = changes.min(axis=1).reshape(-1)[: len(candidates)]
             if last:
                 break
             kept = _best_of_each(leaving, best, max(2, LANES // k, len(candidates) // (8 * k)))
@@ -174,7 +172,11 @@ class Search:
         kept = _best_of_each(leaving, best, 1)
         kept = kept[np.argsort(best[kept], kind="stable")]
         kept = kept[best[kept] < -1e-12 * current.loss]
-        return np.column_stack((candidates[kept], leaving[kept])), -float(best.min()), hopefuls
+        return (
+            np.column_stack((candidates[kept], leaving[kept].astype(np.intp))),
+            -float(best.min()),
+            hopefuls,
+        )
 
 
 def _swapped(medoids: Integers, swaps: Integers) -> Integers:
@@ -183,7 +185,7 @@ def _swapped(medoids: Integers, swaps: Integers) -> Integers:
     return medoids
 
 
-def _best_of_each(clusters: Integers | Floats, scores: Floats, quota: int) -> Integers:
+def _best_of_each(clusters: Floats, scores: Floats, quota: int) -> Integers:
     """The places of each cluster's lowest scores, `quota` at most."""
     order = np.argsort(clusters + scores / (3 * abs(scores).max() or 1))
     ordered = clusters[order]

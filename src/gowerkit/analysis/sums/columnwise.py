@@ -16,7 +16,7 @@ from .tiles import tile_product
 WIDEST = 8  # vectors in one sweep
 
 # In the units of Plan.cost: for a row and term, and for a pattern at a value or cell.
-ROW_COST, _PATTERN_COST = 100, 50
+ROW_COST, _PATTERN_COST = 100, 25
 _GROUP_COST = 1.5  # of a pair of groups, in pairs of rows
 
 _MOST_PATTERNS = 2048
@@ -43,7 +43,7 @@ class Columnwise:
         count = np.arange(1.0, len(common) + 1)
         costs = (rows**2 - common**2) * pair_cost + ROW_COST * rows * len(swept)
         for line, _ in swept:
-            cells = np.minimum(common, len(line.first) * count)
+            cells = np.cumsum(patterns.counts[:_MOST_PATTERNS].clip(max=len(line.first)))
             costs += _PATTERN_COST * count * (cells + len(line.first))
         if groups is not None:
             costs += np.minimum(common, groups.max() + 1) ** 2 * _GROUP_COST * pair_cost

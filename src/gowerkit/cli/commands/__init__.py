@@ -3,6 +3,6 @@
 Each imports the library inside `run`, so that --help need not wait for it.
 """
 
-from . import cluster, compare, describe, embed, matrix, neighbors
+from . import cluster, compare, describe, embed, impute, matrix, neighbors, report
 
-COMMANDS = (describe, compare, matrix, neighbors, cluster, embed)
+COMMANDS = (describe, compare, matrix, neighbors, cluster, embed, impute, report)

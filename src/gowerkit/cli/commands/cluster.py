@@ -56,10 +56,10 @@ def run(job: "Job", options: Namespace) -> None:
 
     from ..messages import counted
     from ..passing import passed_through, require_free
-    from ..writing import format_of, write_table
+    from ..writing import check_output, write_array, write_table
 
-    format_of(options.output)
-    require_free(job, [options.column])
+    is_array = check_output(options.output, *job.source.cells.shape) == ".npy"
+    require_free(job, [] if is_array else [options.column])
     if options.model:
         labels = _apply(job, options)
     else:
@@ -70,9 +70,11 @@ def run(job: "Job", options: Namespace) -> None:
                 f"Cluster {row['cluster']}: {counted(row['size'], 'row')} around row "
                 f"{names[row['medoid']]}. {'; '.join(row['traits'])}"
             )
-    write_table(
-        [passed_through(job).with_columns(pl.Series(options.column, labels))], options.output
-    )
+    if is_array:
+        write_array([labels], labels.shape, "int64", options.output)
+    else:
+        labelled = passed_through(job).with_columns(pl.Series(options.column, labels))
+        write_table([labelled], options.output)
     if options.save:
         found.save(options.save)
 

@@ -27,9 +27,9 @@ def run(job: "Job", options: Namespace) -> None:
 
     from ...analysis.embedding import pcoa
     from ..passing import passed_through, require_free
-    from ..writing import TABLE_FORMATS, format_of, write_array, write_table
+    from ..writing import check_output, write_array, write_table
 
-    is_array = format_of(options.output, (*TABLE_FORMATS, ".npy")) == ".npy"
+    is_array = check_output(options.output, *job.source.cells.shape) == ".npy"
     names = [f"{options.column}{at + 1}" for at in range(min(options.dims, len(job.table)))]
     require_free(job, [] if is_array else names)
     space = pcoa(job.table, options.dims, not options.no_sqrt, metric=job.metric, **job.execution)

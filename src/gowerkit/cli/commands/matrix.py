@@ -1,4 +1,4 @@
-"""Write the distance between every two rows, as .npy or CSV.
+"""Write the distance between every two rows, as an array or a table.
 
 examples:
   gowerkit matrix penguins.csv -o distances.npy
@@ -26,11 +26,14 @@ def add_options(parser: ArgumentParser) -> None:
 def run(job: "Job", options: Namespace) -> None:
     import numpy as np
 
+    from ...machine import require_memory
     from ...pairwise import blocks
-    from ..writing import format_of, write_array, write_table
+    from ..writing import TEXT_FORMATS, check_output, write_array, write_table
 
-    is_array = format_of(options.output, (".npy", ".csv", ".tsv")) == ".npy"
     rows, dtype = len(job.source.cells), np.dtype(options.dtype)
+    ending = check_output(options.output, rows, rows + 1)
+    if not (is_array := ending == ".npy") and ending not in TEXT_FORMATS:
+        require_memory(2 * rows**2 * dtype.itemsize, f"A {ending} matrix", "Write .npy or CSV.")
     # As text, a distance takes a little over twice its bytes.
     _require_disk(options.output, rows, dtype.itemsize * (1 if is_array else 2.4))
     parts = blocks(job.table, dtype=dtype, metric=job.metric, **job.execution)

@@ -19,6 +19,10 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--query", metavar="FILE", help="rows to find neighbours for; default: FILE's own"
     )
+    add_class_option(parser)
+
+
+def add_class_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--by",
         metavar="COLUMN,...",
@@ -28,22 +32,28 @@ def add_options(parser: ArgumentParser) -> None:
     )
 
 
+def class_columns(job: "Job", options: Namespace) -> list[str] | None:
+    from ..declarations import names_in
+
+    by = [name for text in options.by for name in names_in(text, job.source.cells.columns)]
+    job.also_read(by)
+    return by or None
+
+
 def run(job: "Job", options: Namespace) -> None:
     import numpy as np
     import polars as pl
 
     from ...neighbors import nearest
-    from ..declarations import names_in
-    from ..writing import format_of, write_table
+    from ..writing import check_output, write_table
 
-    format_of(options.output)
-    by = [name for text in options.by for name in names_in(text, job.source.cells.columns)]
-    job.also_read(by)
+    by = class_columns(job, options)
     source, queries = (
         job.other_table(options.query, "queries") if options.query else (job.source, None)
     )
+    check_output(options.output, len(source.cells) * options.k, 4)
     distances, indices = nearest(
-        job.table, queries, options.k, by=by or None, metric=job.metric, **job.execution
+        job.table, queries, options.k, by=by, metric=job.metric, **job.execution
     )
     found = indices >= 0
     rows, ranks = np.nonzero(found)

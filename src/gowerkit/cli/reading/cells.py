@@ -37,7 +37,7 @@ class _Typist:
 
     def column(self, name: str) -> pl.Series:
         wanted = self.wanted.get(name, "")
-        if wanted is None:
+        if wanted is None or self.source.cells.schema[name] != pl.String:
             return self.source.cells[name]
         text = self._present(name)
         if text.null_count() == len(text):
@@ -79,7 +79,7 @@ class _Typist:
             or not text.str.contains("^[A-Z]{2}$").all()
         ):
             return
-        holders = self.source.cells.select((pl.all().str.strip_chars() == "NA").any())
+        holders = self.source.cells.select((pl.col(pl.String).str.strip_chars() == "NA").any())
         if holders[name].item() and sum(holders.row(0)) == 1:
             self._refuse(
                 self.source.cells[name].str.strip_chars(),
@@ -147,7 +147,7 @@ class _Typist:
     def _decimal_mark(self) -> str | None:
         """The mark that the file's other numbers, or its separator, leave possible."""
         marks: set[str] = set()
-        for name in self.source.cells.columns:
+        for name in self.source.cells.select(pl.col(pl.String)).columns:
             found = numbers.readings(self._present(name).drop_nulls().head(10_000))
             fitting = [mark for mark, values in found.items() if not values.has_nulls()]
             marks.update(fitting if len(fitting) == 1 else ())

@@ -10,7 +10,7 @@ import polars as pl
 class Source:
     name: str
     cells: pl.DataFrame
-    is_text: bool = False  # the cells are text whose types are still to be found
+    is_text: bool = False  # columns of text may yet turn out to be numbers or dates
     separator: str = ""
     index: str | None = None  # an unnamed first column of row names
     remarks: list[str] = field(default_factory=list)

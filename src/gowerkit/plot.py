@@ -1,0 +1,178 @@
+"""Matplotlib pictures. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from . import pairwise
+from .analysis.embedding import Embedding
+from .analysis.medoids import Clustering
+from .analysis.silhouettes import read_labels
+from .engine.scheduler import Scheduler
+from .engine.terms import Floats, Integers
+from .errors import GowerError, needing
+from .fitting import Options, prepare
+from .metric import Gower
+from .reports import Explanation, cell_text
+from .table import read_table
+
+with needing("plot"):
+    from matplotlib import colormaps
+    from matplotlib.axes import Axes
+    from matplotlib.colors import to_hex
+    from matplotlib.patheffects import withStroke
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+__all__ = ["embedding", "explanation", "matrix", "scores", "shares", "silhouettes"]
+
+_INK, _FAINT = "#35618f", "#8a8f98"
+_MOST_BARS, _MOST_NAMED, _MOST_POINTS, _MOST_PIXELS = 20, 20, 20_000, 600
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # names may hold a $
+
+
+def explanation(explained: Explanation, ax: Axes | None = None) -> Axes:
+    """What each column adds to the distance of a pair, from `Gower.explain`."""
+    names = [
+        f"{_short(row['column'])}: {_short(row['a'], 12)} | {_short(row['b'], 12)}"
+        for row in explained
+    ]
+    ax = _bars(ax, names, explained["contribution"], "{:.3f}")
+    ax.set_xlabel(f"Part of the distance of {explained.distance:.3f}")
+    return ax
+
+
+def shares(metric: Gower, ax: Axes | None = None) -> Axes:
+    """Each column's share of the mean distance, for a metric from `gowerkit.fit`."""
+    described = metric.describe()
+    if np.isnan(described["share"]).all():
+        raise GowerError("This metric knows no shares. Get one from gowerkit.fit(table).")
+    ax = _bars(ax, list(map(_short, described["column"])), described["share"], "{:.1%}")
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_xlabel("Share of the mean distance")
+    return ax
+
+
+def matrix(
+    table: Any,
+    labels: Any,
+    ax: Axes | None = None,
+    *,
+    metric: Gower | None = None,
+    **options: Unpack[Options],
+) -> Axes:
+    """The distance matrix ordered by cluster, of an even sample if the table is large."""
+    table = read_table(table)
+    clusters, names = read_labels(labels, table.rows)
+    definition, _ = prepare([table], metric, options, Scheduler())
+    rows = _thinned(np.argsort(clusters, kind="stable"), _MOST_PIXELS)
+    distances = pairwise.matrix(table.take(rows), metric=Gower._of(definition))
+    ax = _axes(ax)
+    image = ax.imshow(distances, cmap="Blues_r", vmin=0, interpolation="nearest")
+    ax.figure.colorbar(image, ax=ax, label="Distance", shrink=0.8)
+    if len(names) <= _MOST_NAMED:
+        sizes = np.bincount(clusters[rows], minlength=len(names))
+        middles, texts = np.cumsum(sizes) - sizes / 2 - 0.5, list(map(_short, names))
+        ax.set_xticks(middles, texts, **_AS_TEXT)
+        ax.set_yticks(middles, texts, **_AS_TEXT)
+        for edge in np.cumsum(sizes)[:-1] - 0.5:
+            ax.axhline(edge, color="white", linewidth=0.8)
+            ax.axvline(edge, color="white", linewidth=0.8)
+    ax.set_xlabel("Rows, by cluster")
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def embedding(space: Embedding, labels: Any = None, ax: Axes | None = None) -> Axes:
+    """The first two axes of `gowerkit.pcoa`, coloured by label; a sample if the table is large."""
+    rows, dims = space.coordinates.shape
+    if dims < 2:
+        raise GowerError("A map needs two axes. Call gowerkit.pcoa with dims=2 or more.")
+    clusters, names = (np.zeros(rows, int), []) if labels is None else read_labels(labels, rows)
+    shown = np.random.default_rng(0).permutation(rows)[:_MOST_POINTS]
+    points, clusters, ax = space.coordinates[shown, :2], clusters[shown], _axes(ax)
+    colours = np.array([colour(at) for at in range(len(names))] or [_INK])
+    size = float(np.clip(6000 / len(shown), 2, 24))
+    dots = ax.scatter(points[:, 0], points[:, 1], size, colours[clusters], alpha=0.7, linewidths=0)
+    dots.set_rasterized(size < 6)
+    for at in np.unique(clusters) if 0 < len(names) <= _MOST_NAMED else ():
+        own = points[clusters == at]
+        x, y = own[abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        halo = [withStroke(linewidth=3, foreground="white")]
+        name = ax.text(x, y, _short(names[at]), ha="center", va="center", **_AS_TEXT)
+        name.set(weight="bold", path_effects=halo)
+    ax.set_xlabel(f"Axis 1 ({space.explained[0]:.1%})")
+    ax.set_ylabel(f"Axis 2 ({space.explained[1]:.1%})")
+    ax.set_aspect("equal", adjustable="datalim")
+    return ax
+
+
+def silhouettes(values: Floats, labels: Any, ax: Axes | None = None) -> Axes:
+    """The result of `gowerkit.silhouette`, sorted within each cluster."""
+    values = np.asarray(values, float)
+    (clusters, names), ax = read_labels(labels, len(values)), _axes(ax)
+    sizes = np.bincount(clusters)
+    tops = np.cumsum(sizes + 0.02 * len(values)) - sizes
+    ordered = values[np.lexsort((-values, clusters))]
+    for at, own in enumerate(np.split(ordered, np.cumsum(sizes)[:-1])):
+        drawn = _thinned(own, 200)
+        edges = tops[at] + np.linspace(0, len(own), len(drawn) + 1)
+        ax.stairs(drawn, edges, orientation="horizontal", fill=True, color=colour(at))
+    named = slice(None if len(names) <= _MOST_NAMED else 0)
+    ax.set_yticks((tops + sizes / 2)[named], list(map(_short, names[named])), **_AS_TEXT)
+    ax.axvline(float(values.mean()), color="black", linewidth=1, linestyle="--")
+    ax.set(xlabel=f"Silhouette (dashed: the mean, {values.mean():.2f})", ylabel="Cluster")
+    ax.yaxis.set_inverted(True)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def scores(found: Clustering, ax: Axes | None = None) -> Axes:
+    """The mean silhouette for each k that `gowerkit.kmedoids` tried."""
+    if not found.scores:
+        raise GowerError("Only one k was tried. Give kmedoids several, as in k=range(2, 9).")
+    ax = _axes(ax)
+    ax.plot(list(found.scores), list(found.scores.values()), "o-", color=_FAINT)
+    ax.plot(found.k, found.scores[found.k], "o", color=_INK, markersize=11)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel=f"Number of clusters (chosen: {found.k})", ylabel="Mean silhouette")
+    ax.set_ylim(min(0, *found.scores.values()), max(0.01, found.scores[found.k]) * 1.1)
+    return ax
+
+
+def colour(cluster: int) -> str:
+    """The colour that a cluster has in every picture: ten strong ones, then their tints."""
+    return to_hex(colormaps["tab20"](2 * (cluster % 10) + cluster // 10 % 2))
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _bars(ax: Axes | None, names: list[str], values: Sequence[float], form: str) -> Axes:
+    order = np.argsort(np.negative(values), kind="stable")
+    names, lengths = [names[at] for at in order], [values[at] for at in order]
+    if len(names) > _MOST_BARS:
+        names[_MOST_BARS - 1 :] = [f"{len(names) - _MOST_BARS + 1:,} others"]
+        lengths[_MOST_BARS - 1 :] = [sum(lengths[_MOST_BARS - 1 :])]
+    ax = _axes(ax)
+    ax.bar_label(ax.barh(range(len(names)), lengths, color=_INK), fmt=form, padding=3)
+    ax.set_yticks(range(len(names)), names, **_AS_TEXT)
+    ax.set(xlim=(0, 1.2 * max(lengths) or 1), ylim=(len(names) - 0.4, -0.6))
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def _thinned(values: Integers | Floats, most: int) -> Any:
+    return values[np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)]
+
+
+def _short(value: Any, widest: int = 22) -> str:
+    return cell_text(value, widest=widest)

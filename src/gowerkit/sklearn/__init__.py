@@ -1,0 +1,21 @@
+"""scikit-learn estimators that take raw frames of mixed columns with gaps."""
+
+from ..errors import needing
+
+with needing("sklearn"):
+    from .clusters import GowerKMedoids, GowerPCoA
+    from .imputer import GowerImputer
+    from .neighbors import (
+        GowerKNeighborsClassifier,
+        GowerKNeighborsRegressor,
+        GowerKNeighborsTransformer,
+    )
+
+__all__ = [
+    "GowerImputer",
+    "GowerKMedoids",
+    "GowerKNeighborsClassifier",
+    "GowerKNeighborsRegressor",
+    "GowerKNeighborsTransformer",
+    "GowerPCoA",
+]

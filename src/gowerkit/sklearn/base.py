@@ -1,0 +1,94 @@
+"""What the estimators share: the metric's parameters, threads, and checks of X."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from ..errors import GowerError
+from ..machine import usable_cpus
+from ..metric import Gower
+from ..table import Table, read_table
+
+
+@dataclass(eq=False, repr=False)
+class GowerEstimator(BaseEstimator):
+    """`columns`, `missing`, `undefined` and `groups` are those of `gowerkit.fit`, and
+    `column_weights` is its `weights`. `metric` is a fitted metric in place of all five.
+    `n_jobs` counts threads; by default all that are free to use.
+    """
+
+    _: KW_ONLY
+    columns: Any = None
+    column_weights: Any = None
+    missing: str = "skip"
+    undefined: float = math.nan
+    groups: Any = None
+    metric: Gower | None = None
+    n_jobs: int | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @property
+    def _threads(self) -> int:
+        if self.n_jobs is not None:
+            return max(1, usable_cpus() + 1 + self.n_jobs) if self.n_jobs < 0 else self.n_jobs
+        # joblib sets this in its workers, to share the processors out.
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return min(usable_cpus(), int(limit)) if limit.isdigit() and int(limit) else usable_cpus()
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """The arguments of a job that fits on the training rows."""
+        options = {
+            "columns": self.columns,
+            "weights": self.column_weights,
+            "missing": None if self.missing == "skip" else self.missing,
+            "undefined": self.undefined if self.undefined == self.undefined else None,
+            "groups": self.groups,
+            "metric": self.metric,
+            "threads": self._threads,
+        }
+        return {name: value for name, value in options.items() if value is not None}
+
+    def _training_table(self, X: Any, least_rows: int = 1) -> Table:
+        table = read_table(as_table(X))
+        if table.rows < least_rows:
+            raise GowerError(
+                f"{self} needs at least {least_rows} rows, but n_samples={table.rows}."
+            )
+        self.n_features_in_ = len(table.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in table.names):
+            self.feature_names_in_ = np.array(table.names, object)
+        return table
+
+    def _new_table(self, X: Any) -> Table:
+        """Frames match by name, so only an array needs the training table's width."""
+        check_is_fitted(self, "metric_")
+        table = read_table(as_table(X))
+        if table.positional and len(table.names) != self.n_features_in_:
+            raise GowerError(
+                f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+
+def as_table(X: Any) -> Any:
+    """Frames and records as they are; anything else as scikit-learn checks an array."""
+    if (isinstance(X, Mapping) and not issparse(X)) or nw.dependencies.is_into_dataframe(X):
+        return X
+    if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype.names):
+        return X
+    return check_array(X, dtype=None, ensure_all_finite=False)

@@ -1,0 +1,78 @@
+"""k-medoids and principal coordinates."""
+
+import numbers
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils import check_random_state
+
+from ..analysis.embedding import pcoa
+from ..analysis.medoids import kmedoids
+from ..engine.terms import Floats
+from ..errors import check_count
+from ..pairwise import matrix
+from .base import GowerEstimator
+
+
+@dataclass(eq=False, repr=False)
+class GowerKMedoids(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, GowerEstimator
+):
+    """`gowerkit.kmedoids`, whose whole result is `clustering_`. `n_clusters` may be a range."""
+
+    n_clusters: Any = 8
+    _: KW_ONLY
+    random_state: Any = 0
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        several = np.iterable(self.n_clusters)
+        table = self._training_table(
+            X, 2 if several else check_count("n_clusters", self.n_clusters)
+        )
+        seed = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        found = self.clustering_ = kmedoids(table, self.n_clusters, int(seed), **self._options)
+        self.labels_, self.medoid_indices_, self.inertia_ = found.labels, found.medoids, found.loss
+        self.cluster_centers_, self.metric_ = found.centers, found.metric
+        self._n_features_out = found.k
+        return self
+
+    def predict(self, X: Any) -> Any:
+        table = self._new_table(X)
+        return self.clustering_.predict(table, threads=self._threads)
+
+    def transform(self, X: Any) -> Any:
+        """The distance from each row to each medoid."""
+        table = self._new_table(X)
+        return matrix(table, self.clustering_._centers, metric=self.metric_, threads=self._threads)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the sum of the distances to the nearest medoids."""
+        return -float(np.nansum(np.fmin.reduce(np.asarray(self.transform(X)), axis=1)))
+
+
+@dataclass(eq=False, repr=False)
+class GowerPCoA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GowerEstimator):
+    """`gowerkit.pcoa`, whose whole result is `space_`."""
+
+    n_components: int = 2
+    _: KW_ONLY
+    sqrt: bool = True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        table = self._training_table(X, check_count("n_components", self.n_components) + 1)
+        space = self.space_ = pcoa(table, self.n_components, self.sqrt, **self._options)
+        self.embedding_, self.eigenvalues_ = space.coordinates, space.eigenvalues
+        self.explained_variance_ratio_, self.metric_ = space.explained, space.metric
+        self._n_features_out = self.n_components
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        table = self._new_table(X)
+        return self.space_.transform(table, threads=self._threads)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self.fit(X).embedding_.copy()
