@@ -151,3 +151,11 @@ def test_an_output_that_cannot_be_is_refused_before_the_work(command):
     Path("a.csv").write_text("x\n" + "1\n2\n" * 10_000)
     assert "Excel sheet cannot hold" in command("matrix a.csv -o out.xlsx", 1)[1]
     assert command("cluster a.csv -o nowhere/out.csv", 1)[1].count("\n") == 1
+
+
+def test_a_label_merged_over_rows_belongs_to_each(command):
+    save_workbook({"s": [["site", "x"], ["north", 1], [None, 2], ["south", 3]]})
+    book = openpyxl.load_workbook("book.xlsx")
+    book.active.merge_cells("A2:A3")
+    book.save("book.xlsx")
+    assert command("cluster book.xlsx -k 1")[0].splitlines()[2] == "north,2,0"

@@ -25,7 +25,7 @@ class Definition:
     undefined: float | None
     names: tuple[Name, ...]  # the fitted table's columns in order, used or not
     positional: bool = False  # it was an array
-    summaries: dict[Name, Summary] = field(default_factory=dict)
+    summaries: dict[Name, Summary] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         if not self.kinds:

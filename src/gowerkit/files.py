@@ -17,7 +17,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield Path(path)  # a pipe or device cannot be replaced
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")
+    draft = _draft_for(target)
     try:
         draft.touch(exist_ok=False)
     except OSError as error:
@@ -29,6 +29,24 @@ def replacing(path: PathLike) -> Iterator[Path]:
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: PathLike) -> Iterator[Path]:
+    """Yield a folder to fill, which gets the name `path` if the block succeeds."""
+    if os.path.lexists(path):
+        raise FileExistsError(errno.EEXIST, "already exists; remove it or choose another", path)
+    draft = _draft_for(Path(path).resolve())
+    draft.mkdir()
+    try:
+        yield draft
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_for(target: Path) -> Path:
+    return target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")
 
 
 def require_writable(path: PathLike) -> None:

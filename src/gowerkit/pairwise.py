@@ -108,7 +108,7 @@ def blocks(
 
     By default a block takes about 32 MB.
     """
-    scheduler, precision = Scheduler(threads, progress), _precision(dtype)
+    scheduler, precision = Scheduler(threads, progress), checked_precision(dtype)
     job = _pack(_read(x, y), metric, options, scheduler)
     if rows is None:
         rows = max(1, _BLOCK_BYTES // (job.y.rows * precision.itemsize))
@@ -174,7 +174,7 @@ def _stream(
             yield block
 
 
-def _precision(dtype: DTypeLike | None) -> np.dtype[Any]:
+def checked_precision(dtype: DTypeLike | None) -> np.dtype[Any]:
     for allowed in np.dtype(np.float64), np.dtype(np.float32):
         try:
             if np.dtype(dtype) == allowed:
@@ -188,13 +188,13 @@ def _output(
     shape: tuple[int, ...], dtype: DTypeLike | None, out: Any, remedy: str = _ALTERNATIVES
 ) -> Distances:
     if out is None:
-        precision = _precision(dtype)
+        precision = checked_precision(dtype)
         what = f"A result of {' x '.join(f'{length:,}' for length in shape)} distances"
         require_memory(math.prod(shape) * precision.itemsize, what, remedy)
         return np.empty(shape, precision)
     if not isinstance(out, np.ndarray):
         raise GowerError(f"out must be a NumPy array or memmap, not a {type(out).__name__}.")
-    precision = _precision(out.dtype if dtype is None else dtype)
+    precision = checked_precision(out.dtype if dtype is None else dtype)
     if out.shape != shape or out.dtype != precision:
         raise GowerError(
             f"out must be a {precision} array of shape {shape}, not {out.dtype} of {out.shape}."

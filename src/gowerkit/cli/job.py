@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,9 @@ from .messages import counted, say
 from .reading import Source, read_source
 from .reading.cells import MEASURED, typed
 
+if TYPE_CHECKING:
+    from ..analysis.medoids import Clustering
+
 _PLACE = re.compile(r"(Column .*?)(?: of (\w+))?, row (\d+):")
 
 
@@ -37,8 +41,10 @@ class Job:
         for name in "file", "query", "metric", "model":
             path = getattr(options, name, None)
             for output in options.output, getattr(options, "save", None):
-                if _same_file(path, output):
-                    raise GowerError(f"{output} is an input. Choose another name for the result.")
+                if _same_file(path, output) or _inside(path, output):
+                    raise GowerError(
+                        f"{output} is an input, or part of one. Choose another name for the result."
+                    )
         saving = getattr(options, "save", None)
         if (
             saving
@@ -143,14 +149,26 @@ class Job:
         if metric is None:
             columns = {name: self._declared(name, kind) for name, kind in self._kinds.items()}
             options = self._fitting | {"columns": columns}
-            metric = fit(self.table, **options, threads=self.options.threads)
+            metric = self._fit(options)
         self.announce(metric)
         return metric
+
+    def _fit(self, options: Any) -> Gower:
+        return fit(self.table, **options, threads=self.options.threads)
+
+    def kmedoids(self, k: Any, seed: int) -> "Clustering":
+        from ..analysis.medoids import kmedoids
+
+        return kmedoids(self.table, k, seed, metric=self.metric, **self.execution)
+
+    @property
+    def rows(self) -> int:
+        return len(self.source.cells)
 
     def announce(self, metric: Gower) -> None:
         kinds = Counter(kind.title for kind in metric.columns.values())
         read_as = ", ".join(f"{count} {title}" for title, count in kinds.items())
-        self.note(f"{self.source.name}: {counted(len(self.table), 'row')}; columns: {read_as}.")
+        self.note(f"{self.source.name}: {counted(self.rows, 'row')}; columns: {read_as}.")
         if not self.saved_metric and self.options.command != "describe":
             for row in metric.describe():
                 if row["note"] and row["weight"]:
@@ -193,6 +211,10 @@ def _same_file(path: str | None, other: str | None) -> bool:
     if path == "-":
         return os.path.samestat(os.stat(0), os.stat(other))
     return os.path.exists(path) and os.path.samefile(path, other)
+
+
+def _inside(folder: str | None, path: str | None) -> bool:
+    return bool(folder and path and Path(folder).resolve() in Path(path).resolve().parents)
 
 
 def _wanted(kind: Kind | None) -> str | None:

@@ -11,6 +11,12 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on a Dask cluster; FILE is a Parquet folder"
+    )
+
+
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     def repeatable(group: Any, flag: str, metavar: str, help: str) -> None:
         kind = _assignment if "=" in metavar else str

@@ -56,10 +56,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(in_command_terms(str(message)))
-            from .job import Job
+            if getattr(options, "scheduler", None):
+                from .remote import run_remotely
 
-            with Job(options) as job:
-                options.run(job, options)
+                run_remotely(options)
+            else:
+                from .job import Job
+
+                with Job(options) as job:
+                    options.run(job, options)
             sys.stdout.flush()
     except KeyboardInterrupt:
         return 130

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ..engine.terms import LABEL, Term
 from ..errors import GowerError, listing
-from ..table import Labels, Name, Table
+from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import Label, to_label
 from .kind import Kind
@@ -33,9 +33,13 @@ class Binary(Kind):
         return table[name].labels()
 
     def fit(self, parts: Sequence[Labels]) -> Self:
-        labels = self._two_labels(parts)
+        labels = tuple(sorted(self._two_labels(parts), key=str))
         present = self._present(labels, parts[0].place) if self.asymmetric else self.present
         return replace(self, labels=labels, present=present)
+
+    def digest(self, column: Column) -> Column:
+        self._two_labels([column.labels()])
+        return column.labels().tally()
 
     def encode(self, values: Labels, reference: Labels | None = None) -> list[Term]:
         labels = self._two_labels([values] if reference is None else [reference, values])

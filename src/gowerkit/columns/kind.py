@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine.terms import Term
-from ..table import Labels, Name, Table
+from ..table import Column, Labels, Name, Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +31,10 @@ class Kind(ABC):
     def fit(self, parts: Sequence[Any]) -> Self:
         """Learn the scales from the variable's values in one or more tables."""
         return self
+
+    def digest(self, column: Column) -> Column:
+        """A short column that `fit` learns the same from, for a table that comes in pieces."""
+        return column.take(np.array([column.gaps().argmin()])).compact()
 
     def lacks(self) -> str | None:
         """What must be given or fitted before the kind can be used, if anything."""

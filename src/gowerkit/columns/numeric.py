@@ -10,7 +10,7 @@ import numpy as np
 from ..engine.layout import extent
 from ..engine.terms import INTERVAL, PRECISE, Floats, Term
 from ..errors import GowerError
-from ..table import Labels, Name, Numbers, Table
+from ..table import Column, Labels, Name, Numbers, Table
 from ..table.column import refuse
 from ..table.values import DURATION, NUMBER, Moment, exact, to_label
 from .kind import Kind, compared
@@ -70,6 +70,17 @@ class Numeric(Kind):
             size = Moment(DURATION, int(width) * 1000 + round(width % 1 * 1000))
         return replace(self, range=size, basis=basis)
 
+    def digest(self, column: Column) -> Column:
+        if self.range == IQR:
+            raise GowerError(
+                f"{column.place}: an IQR cannot be learnt piece by piece. Give the range."
+            )
+        numbers = column.numbers()
+        if numbers.is_empty():
+            return super().digest(column)
+        values = _comparable([numbers])[0]
+        return numbers.take(np.array([np.nanargmin(values), np.nanargmax(values)]))
+
     def lacks(self) -> str | None:
         return "a range, as in Numeric(range=100)" if self.range in (None, IQR) else None
 
@@ -123,8 +134,8 @@ class Numeric(Kind):
         bulk, whole = known[-1 - few] - known[few], known[-1] - known[0]
         if bulk < whole / 5:
             return [
-                f"has its range set by a few outliers: the other rows span {bulk / whole:.1%} of it; "
-                "consider an IQR, given or log range"
+                f"has its range set by a few outliers: the other rows span {bulk / whole:.1%} "
+                "of it; consider an IQR, given or log range"
             ]
         return []
 

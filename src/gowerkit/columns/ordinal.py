@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engine.terms import INTERVAL, SPAN, Floats, Term
 from ..errors import GowerError, listing, suggestion
-from ..table import Labels, Name, Table
+from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import TEXT, Label, exact, to_label, unit_of
 from .kind import Kind, compared
@@ -18,6 +18,7 @@ from .nominal import label_term
 from .numeric import middle_cell
 
 METHODS = ("levels", "ranks", "podani")
+_MOST_DIGESTED = 10_000
 
 
 class _Ladder(NamedTuple):
@@ -69,6 +70,16 @@ class Ordinal(Kind):
         for part in parts:
             counts[kind._find(part)] += part.counts
         return replace(kind, counts=tuple(counts[:-1].tolist()))
+
+    def digest(self, column: Column) -> Column:
+        labels = column.labels()
+        if len(labels.values) > _MOST_DIGESTED:
+            raise GowerError(
+                f"{column.place} has over {_MOST_DIGESTED:,} levels, too many to rank piece by "
+                "piece. Round its values, or declare it numeric."
+            )
+        self.fit([labels])
+        return labels.tally()
 
     def _with_levels(self, parts: Sequence[Labels]) -> Self:
         ordered = sorted((part for part in parts if part.ordered), key=lambda p: -len(p.values))

@@ -87,6 +87,12 @@ class Index:
     def __len__(self) -> int:
         return self._table.count
 
+    def __sizeof__(self) -> int:
+        """Roughly its bytes, by which Dask decides what to move and what to spill."""
+        return (
+            2 * sum(array.nbytes for array in self._table.packed.panels) + self._tree.boxes.nbytes
+        )
+
     def __repr__(self) -> str:
         return f"<gowerkit.Index of {len(self):,} rows>"
 
@@ -102,7 +108,7 @@ class Index:
 
         `queries` is a table or a single record.
         """
-        _check_k(k, len(self), queries is None)
+        check_k(k, len(self), queries is None)
         scheduler = self._scheduler(threads, progress)
         heaps = find_nearest(
             self._arrange(queries, scheduler), self._table, self._tree, int(k), scheduler
@@ -213,7 +219,7 @@ def nearest(
     the others. See `Index` for `by`, and for searching the same table again.
     """
     table, queries = read_table(table), None if queries is None else read_rows(queries, "queries")
-    _check_k(k, table.rows, queries is None)
+    check_k(k, table.rows, queries is None)
     split = min(table.rows, (queries or table).rows) >= _FEWEST_FOR_A_TREE
     index = Index.__new__(Index)
     index._threads = threads
@@ -221,7 +227,7 @@ def nearest(
     return index.nearest(queries, k, progress=progress)
 
 
-def _check_k(k: Any, rows: int, same_rows: bool) -> None:
+def check_k(k: Any, rows: int, same_rows: bool) -> None:
     if check_count("k", k) > rows - same_rows:
         others = " other" * same_rows
         raise GowerError(

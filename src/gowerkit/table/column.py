@@ -54,6 +54,9 @@ class Numbers:
     def is_empty(self) -> bool:
         return bool(self.values[0] != self.values[0] and np.isnan(self.values).all())
 
+    def compact(self) -> "Numbers":
+        return self
+
     def gaps(self) -> NDArray[np.bool_]:
         return np.isnan(self.values)
 
@@ -98,6 +101,17 @@ class Labels:
 
     def is_empty(self) -> bool:
         return bool(self.codes[0] < 0 and self.codes.max() < 0)
+
+    def compact(self) -> "Labels":
+        """Without the labels that no row has."""
+        codes = np.append(np.cumsum(self.counts > 0) - 1, -1)[self.codes]
+        return replace(self, codes=codes, values=self.used())
+
+    def tally(self) -> "Labels":
+        """One row for each label in use, which still reports the `counts` of all rows."""
+        tally = replace(self, codes=np.append(np.flatnonzero(self.counts), -1))
+        tally.counts = self.counts
+        return tally
 
     def gaps(self) -> NDArray[np.bool_]:
         return self.codes < 0
@@ -229,7 +243,7 @@ class Lists:
 
     @cached_property
     def _starts(self) -> Integers:
-        return np.cumsum(self.sizes.clip(0)) - self.sizes.clip(0)
+        return np.append(0, np.cumsum(self.sizes.clip(0)))
 
     def take(self, rows: Integers) -> "Lists":
         sizes = self.sizes[rows].clip(0)
@@ -238,6 +252,9 @@ class Lists:
 
     def is_empty(self) -> bool:
         return bool(self.sizes.max() < 0)
+
+    def compact(self) -> "Lists":
+        return replace(self, members=self.members.compact())
 
     def gaps(self) -> NDArray[np.bool_]:
         return self.sizes < 0
@@ -252,8 +269,7 @@ class Lists:
 def count_within(sizes: Integers) -> Integers:
     """0, 1, 2, ... afresh for each group."""
     starts: Integers = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    counts: Integers = np.arange(len(starts)) - starts
-    return counts
+    return np.arange(len(starts)) - starts
 
 
 Column = Numbers | Labels | Lists

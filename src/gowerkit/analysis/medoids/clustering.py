@@ -25,12 +25,14 @@ class Clustering:
     labels: each row's cluster.
     medoids: the position of the row at the centre of each cluster.
     loss: the sum of the rows' distances to their medoids.
+    sizes: the rows in each cluster.
     scores: the mean silhouette for each k, if several were tried.
     """
 
     labels: NDArray[np.int64]
     medoids: NDArray[np.int64]
     loss: float
+    sizes: NDArray[np.int64]
     scores: dict[int, float]
     metric: Gower
     _centers: dict[Name, list[Any]] = field(kw_only=True)  # exact cells, by column
@@ -39,10 +41,6 @@ class Clustering:
     @property
     def k(self) -> int:
         return len(self.medoids)
-
-    @property
-    def sizes(self) -> NDArray[np.intp]:
-        return np.bincount(self.labels, minlength=self.k)
 
     @property
     def centers(self) -> list[dict[Name, Any]]:
@@ -75,6 +73,7 @@ class Clustering:
 
     def save(self, path: PathLike) -> None:
         """Write the clustering as JSON, for `gowerkit.load`. It includes the medoids' values."""
+        held = isinstance(self.labels, np.ndarray)  # and not spread over Dask's workers
         content = {
             "metric": storage.metric_to_json(self.metric._definition),
             "centers": storage.to_json(list(self._centers.items())),
@@ -82,7 +81,8 @@ class Clustering:
             "loss": self.loss,
             "scores": list(self.scores.items()),
             "traits": storage.to_json(self._traits),
-            "labels": " ".join(map(str, self.labels.tolist())),
+            "sizes": self.sizes.tolist(),
+            "labels": " ".join(map(str, self.labels.tolist() if held else ())),
         }
         storage.write(path, "clustering", content)
 
@@ -92,6 +92,7 @@ class Clustering:
             np.array(content["labels"].split(), np.int64),
             np.array(content["medoids"], np.int64),
             float(content["loss"]),
+            np.array(content["sizes"], np.int64),
             {int(k): float(score) for k, score in content["scores"]},
             Gower._of(storage.metric_from_json(content["metric"])),
             _centers={name: list(cells) for name, cells in storage.from_json(content["centers"])},

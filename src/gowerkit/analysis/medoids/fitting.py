@@ -5,13 +5,14 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from ...definition import Definition
 from ...engine.layout import pack
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Integers
 from ...errors import GowerError, check_count, warn
 from ...fitting import Options, prepare
 from ...metric import Gower
-from ...table import read_table
+from ...table import Table, read_table
 from ..silhouettes import silhouettes
 from ..sums import Sums
 from .clustering import Clustering
@@ -65,17 +66,27 @@ def kmedoids(
             f"The table has only {len(best.medoids)} distinct rows, so there are that many "
             f"clusters and not {counts[0]}."
         )
-    centers = table.take(best.medoids)
     return Clustering(
         *best,
+        np.bincount(best.labels),
         scores,
         Gower._of(definition),
-        _centers={
+        **portrayal(definition, table, best.labels, best.medoids, shuffled),
+    )
+
+
+def portrayal(
+    definition: Definition, table: Table, labels: Integers, medoids: Integers, shuffled: Integers
+) -> dict[str, Any]:
+    """What a `Clustering` keeps of the table."""
+    centers = table.take(medoids)
+    return {
+        "_centers": {
             name: list(map(centers[name].exact_cell, range(centers.rows)))
             for name in definition.weighed_sources
         },
-        _traits=find_traits(definition, table, best.labels, best.medoids, shuffled),
-    )
+        "_traits": find_traits(definition, table, labels, medoids, shuffled),
+    }
 
 
 def checked_counts(counts: Any, rows: int, choosing: bool) -> list[int]:

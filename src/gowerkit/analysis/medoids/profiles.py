@@ -65,7 +65,8 @@ def find_traits(
     k, everyone = len(medoids), shuffled[:_SAMPLE]
     ordered = shuffled[np.argsort(labels[shuffled].astype(np.min_scalar_type(k)), kind="stable")]
     groups = [
-        rows[:_SAMPLE_A_CLUSTER] for rows in np.split(ordered, np.cumsum(np.bincount(labels))[:-1])
+        rows[:_SAMPLE_A_CLUSTER]
+        for rows in np.split(ordered, np.cumsum(np.bincount(labels, minlength=k))[:-1])
     ]
     rows = np.concatenate([medoids, everyone, *groups])
     sample = table.take(rows)

@@ -122,7 +122,7 @@ class Search:
         candidates, k = np.flatnonzero(nearest), len(current.medoids)
         if len(candidates) * k > _MOST_SWAPS:
             quota = max(8, _MOST_SWAPS // k**2)
-            return candidates[_best_of_each(labels[candidates], nearest[candidates], quota)]
+            return candidates[best_of_each(labels[candidates], nearest[candidates], quota)]
         return candidates
 
     def _race(
@@ -160,7 +160,7 @@ class Search:
             )
             if last:
                 break
-            kept = _best_of_each(leaving, best, max(2, LANES // k, len(candidates) // (8 * k)))
+            kept = best_of_each(leaving, best, max(2, LANES // k, len(candidates) // (8 * k)))
             if not done and scanning:
                 hopefuls = candidates[kept]
             candidates, packed, changes = (
@@ -169,7 +169,7 @@ class Search:
                 take_lanes(changes, kept),
             )
             done, stop = stop, 4 * stop
-        kept = _best_of_each(leaving, best, 1)
+        kept = best_of_each(leaving, best, 1)
         kept = kept[np.argsort(best[kept], kind="stable")]
         kept = kept[best[kept] < -1e-12 * current.loss]
         return (
@@ -185,7 +185,7 @@ def _swapped(medoids: Integers, swaps: Integers) -> Integers:
     return medoids
 
 
-def _best_of_each(clusters: Floats, scores: Floats, quota: int) -> Integers:
+def best_of_each(clusters: Floats | Integers, scores: Floats, quota: int) -> Integers:
     """The places of each cluster's lowest scores, `quota` at most."""
     order = np.argsort(clusters + scores / (3 * abs(scores).max() or 1))
     ordered = clusters[order]

@@ -11,6 +11,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, Any
 
 from ...errors import GowerError
+from ..messages import counted
+from ..options import add_scheduler_option
 
 if TYPE_CHECKING:
     from ...analysis.medoids import Clustering
@@ -22,6 +24,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--save", metavar="JSON", help="keep the clusters for --model")
     parser.add_argument("--model", metavar="JSON", help="assign the rows to saved clusters")
     parser.add_argument("--column", metavar="NAME", default="cluster", help="default: cluster")
+    add_scheduler_option(parser)
 
 
 def add_search_options(parser: ArgumentParser) -> None:
@@ -41,35 +44,35 @@ def _counts(text: str) -> int | range:
 
 
 def find_clusters(job: "Job", options: Namespace) -> "Clustering":
-    from ...analysis.medoids import kmedoids
-
-    k = range(2, max(3, min(9, len(job.table)))) if options.k is None else options.k
-    found = kmedoids(job.table, k, options.seed, metric=job.metric, **job.execution)
+    k = range(2, max(3, min(9, job.rows))) if options.k is None else options.k
+    found = job.kmedoids(k, options.seed)
     if found.scores:
         scores = ", ".join(f"{count}: {score:.3f}" for count, score in found.scores.items())
         job.note(f"Chose k = {found.k} by mean silhouette ({scores}).")
     return found
 
 
+def note_profile(job: "Job", found: "Clustering", names: Any = None) -> None:
+    for row in found.profile():
+        medoid = row["medoid"] if names is None else names[row["medoid"]]
+        size, traits = counted(row["size"], "row"), "; ".join(row["traits"])
+        job.note(f"Cluster {row['cluster']}: {size} around row {medoid}. {traits}")
+
+
 def run(job: "Job", options: Namespace) -> None:
     import polars as pl
 
-    from ..messages import counted
     from ..passing import passed_through, require_free
     from ..writing import check_output, write_array, write_table
 
     is_array = check_output(options.output, *job.source.cells.shape) == ".npy"
     require_free(job, [] if is_array else [options.column])
     if options.model:
-        labels = _apply(job, options)
+        labels = saved_clusters(job, options).predict(job.table, **job.execution)
     else:
         found = find_clusters(job, options)
-        labels, names = found.labels, job.row_names(job.source)
-        for row in found.profile():
-            job.note(
-                f"Cluster {row['cluster']}: {counted(row['size'], 'row')} around row "
-                f"{names[row['medoid']]}. {'; '.join(row['traits'])}"
-            )
+        note_profile(job, found, job.row_names(job.source))
+        labels = found.labels
     if is_array:
         write_array([labels], labels.shape, "int64", options.output)
     else:
@@ -79,10 +82,10 @@ def run(job: "Job", options: Namespace) -> None:
         found.save(options.save)
 
 
-def _apply(job: "Job", options: Namespace) -> Any:
+def saved_clusters(job: "Job", options: Namespace) -> Any:
     if options.k is not None or options.save:
         raise GowerError("--model applies saved clusters, so it takes neither -k nor --save.")
     if not hasattr(job.saved, "predict"):
         raise GowerError(f"{options.model} holds a metric and no clusters. Pass it as --metric.")
     job.announce(job.saved.metric)
-    return job.saved.predict(job.table, **job.execution)
+    return job.saved

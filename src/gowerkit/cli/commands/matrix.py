@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...errors import GowerError, TooLargeError
+from ..options import add_scheduler_option
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -21,6 +22,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dtype", choices=["float64", "float32"], default="float64", help="default: float64"
     )
+    add_scheduler_option(parser)
 
 
 def run(job: "Job", options: Namespace) -> None:

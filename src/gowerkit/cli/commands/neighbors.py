@@ -6,9 +6,10 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..messages import counted
+from ..options import add_scheduler_option
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -20,6 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--query", metavar="FILE", help="rows to find neighbours for; default: FILE's own"
     )
     add_class_option(parser)
+    add_scheduler_option(parser)
 
 
 def add_class_option(parser: ArgumentParser) -> None:
@@ -41,9 +43,6 @@ def class_columns(job: "Job", options: Namespace) -> list[str] | None:
 
 
 def run(job: "Job", options: Namespace) -> None:
-    import numpy as np
-    import polars as pl
-
     from ...neighbors import nearest
     from ..writing import check_output, write_table
 
@@ -55,17 +54,23 @@ def run(job: "Job", options: Namespace) -> None:
     distances, indices = nearest(
         job.table, queries, options.k, by=by, metric=job.metric, **job.execution
     )
-    found = indices >= 0
-    rows, ranks = np.nonzero(found)
-    result = {
-        "row": job.row_names(source).gather(rows),
-        "rank": ranks + 1,
-        "neighbor": job.row_names(job.source).gather(indices[found]),
-        "distance": distances[found],
-    }
-    write_table([pl.DataFrame(result)], options.output)
-    if short := int((~found[:, -1]).sum()):
+    names, neighbours = (
+        job.row_names(source),
+        job.row_names(job.source).gather(indices[indices >= 0]),
+    )
+    write_table([listed(distances, indices, names, neighbours)], options.output)
+    if short := int((indices[:, -1] < 0).sum()):
         job.note(
             f"{counted(short, 'row')} {'has' if short == 1 else 'have'} fewer than "
             f"{counted(options.k, 'neighbour')} that can be compared."
         )
+
+
+def listed(distances: Any, indices: Any, names: Any, neighbours: Any) -> Any:
+    """The result's table, from the queries' names and those of the neighbours found."""
+    import polars as pl
+
+    found = indices >= 0
+    rows, ranks = found.nonzero()
+    columns = names.gather(rows), ranks + 1, neighbours, distances[found]
+    return pl.DataFrame(dict(zip(("row", "rank", "neighbor", "distance"), columns, strict=True)))

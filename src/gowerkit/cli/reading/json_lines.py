@@ -1,6 +1,7 @@
 """JSON Lines: one object a line."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,7 +13,7 @@ from .source import Source
 
 def read_json_lines(name: str, text: str) -> Source:
     def lines() -> Iterator[tuple[int, str]]:
-        return ((at, line) for at, line in enumerate(text.split("\n"), 1) if line.strip())
+        return ((at, line) for at, line in enumerate(re.split("\r\n?|\n", text), 1) if line.strip())
 
     try:
         cells = pl.read_ndjson(text.encode(), infer_schema_length=None)

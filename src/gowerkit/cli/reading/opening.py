@@ -20,26 +20,34 @@ from .sheets import read_sheet
 from .source import Source
 
 _COPIES = 6  # of a text file in memory at once: bytes, text, cells and typed columns
+UNNAMED_INDEXES = "__index_level_0__", "__null_dask_index__"  # as pandas and Dask save them
 _CHUNK = 1 << 26
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # .xlsx and .ods; .xls
 
 
 def read_source(path: str, options: Namespace) -> Source:
     name = "standard input" if path == "-" else path
-    if path == "-":
-        content = _read_all(name, sys.stdin.buffer)
-    else:
-        _require_room(name, Path(path).stat().st_size)
-        content = Path(path).read_bytes()
     try:
-        if content.startswith(b"\x1f\x8b"):
-            content = _read_all(name, gzip.GzipFile(fileobj=io.BytesIO(content)))
-        source = _read_content(name, content, options)
+        if Path(path).is_dir():
+            source = _read_parquet(name, scan_folder(path))
+        else:
+            source = _read_content(name, _content(name, path), options)
     except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise GowerError(f"{name} is damaged: {str(error).splitlines()[0]}") from None
     if source.cells.is_empty():
         raise GowerError(f"{name} has no rows of data.")
     return source
+
+
+def _content(name: str, path: str) -> bytes:
+    if path == "-":
+        content = _read_all(name, sys.stdin.buffer)
+    else:
+        _require_room(name, Path(path).stat().st_size)
+        content = Path(path).read_bytes()
+    if content.startswith(b"\x1f\x8b"):
+        return _read_all(name, gzip.GzipFile(fileobj=io.BytesIO(content)))
+    return content
 
 
 def _require_room(name: str, size: int) -> None:
@@ -58,21 +66,33 @@ def _read_all(name: str, stream: Any) -> bytes:
 
 def _read_content(name: str, content: bytes, options: Namespace) -> Source:
     if content.startswith(b"PAR1") or name.lower().endswith(".parquet"):
-        return _read_parquet(name, content)
+        return _read_parquet(name, pl.scan_parquet(io.BytesIO(content)))
     if content.startswith(_WORKBOOKS):
         return read_sheet(name, content, options)
     text = _decode(name, content, options.encoding)
-    if re.match(r'\s*\[?\s*\{\s*"', text):
+    if re.search(r"\.(jsonl?|ndjson)(\.gz)?$", name.lower()) or re.match(r'[\s\[]*\{\s*"', text):
         return read_json_lines(name, text)
     return read_delimited(name, text, options)
 
 
-def _read_parquet(name: str, content: bytes) -> Source:
-    scan = pl.scan_parquet(io.BytesIO(content))
+def scan_folder(path: str) -> pl.LazyFrame:
+    """A folder's Parquet files in the order that Dask reads them: part.2 before part.10."""
+
+    def order(file: Path) -> list[Any]:
+        return [int(p) if p.isdigit() else p for p in re.split(r"(\d+)", str(file))]
+
+    files = (
+        sorted(Path(path).rglob("*.parquet"), key=order) if Path(path).is_dir() else [Path(path)]
+    )
+    if not files:
+        raise GowerError(f"{path} is a folder without Parquet files. Name a file in it.")
+    return pl.scan_parquet(files, glob=False, hive_partitioning=files[0].parent != Path(path))
+
+
+def _read_parquet(name: str, scan: pl.LazyFrame) -> Source:
     _require_room(name, 4 * len(scan.collect_schema()) * scan.select(pl.len()).collect().item())
     source = Source(name, scan.collect())
-    if "__index_level_0__" in source.cells:  # as pandas saves an unnamed index
-        source.index = "__index_level_0__"
+    source.index = next((name for name in UNNAMED_INDEXES if name in source.cells), None)
     return source
 
 

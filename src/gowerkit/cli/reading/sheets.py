@@ -16,6 +16,7 @@ from .heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns
 from .source import Source
 
 _BYTES_A_CELL = 100
+_OPEN_DOCUMENT = b"opendocument"  # near the start of such a file, whose merges cannot be read
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
@@ -24,8 +25,10 @@ def read_sheet(name: str, content: bytes, options: Namespace) -> Source:
 
     try:
         _require_room(name, content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-        title, rows, remarks = _choose(name, book, options.sheet)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        title, rows, remarks = _choose(
+            name, book, options.sheet, _OPEN_DOCUMENT not in content[:99]
+        )
     except (CalamineError, zipfile.BadZipFile) as error:
         raise GowerError(
             f"{name} is damaged, has a password or is no workbook ({error}). Save it again."
@@ -68,7 +71,9 @@ def _require_room(name: str, content: bytes) -> None:
             require_memory(size, f"Reading {name}", "Delete stray cells, or save the sheet as CSV.")
 
 
-def _choose(name: str, book: Any, wanted: str | None) -> tuple[str, list[list[Any]], list[str]]:
+def _choose(
+    name: str, book: Any, wanted: str | None, merged: bool
+) -> tuple[str, list[list[Any]], list[str]]:
     """The sheet's title and rows, and a remark if there were others to choose."""
     titles = book.sheet_names
     if wanted is None:
@@ -81,7 +86,12 @@ def _choose(name: str, book: Any, wanted: str | None) -> tuple[str, list[list[An
     else:
         raise GowerError(f"{name} has no sheet {wanted!r}. {suggestion(wanted, titles)}")
     for at, title in enumerate(choices):
-        if rows := book.get_sheet_by_name(title).to_python(skip_empty_area=False):
+        sheet = book.get_sheet_by_name(title, load_merged_cells=merged)
+        if rows := sheet.to_python(skip_empty_area=False):
+            # A cell merged downwards belongs to each of its rows; one merged across is a title.
+            for (top, left), (bottom, right) in (sheet.merged_cell_ranges or ()) if merged else ():
+                for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
+                    row[left] = rows[top][left]
             others = choices[at + 1 :]
             return title, rows, [f"--sheet can choose {listing(others)} instead"] * bool(others)
     return choices[0], [], []

@@ -1,0 +1,15 @@
+"""gowerkit on Dask, for tables and results that outgrow one machine.
+
+Tables are Dask DataFrames, though a local table serves too. Positions count through the
+partitions in order. `threads` is for each task, and is 1 because Dask runs a task on each core.
+"""
+
+from ..errors import needing
+
+with needing("dask"):
+    from .clustering import kmedoids, predict
+    from .fitting import fit
+    from .pairwise import matrix
+    from .searching import nearest
+
+__all__ = ["fit", "kmedoids", "matrix", "nearest", "predict"]

@@ -1,0 +1,99 @@
+"""A table as lazy pieces of known length."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import dask
+import dask.array as da
+import numpy as np
+import pandas as pd
+
+from ..errors import GowerError
+from ..table import read_rows
+
+_FAN_IN = 8
+
+
+class Piece(NamedTuple):
+    frame: Any  # a Delayed
+    start: int
+    rows: int
+    title: str
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The partitions that are not empty."""
+
+    pieces: list[Piece]
+
+    @classmethod
+    def of(cls, table: Any) -> "Pieces":
+        """Counts the rows, which takes a pass over a Dask DataFrame."""
+        if isinstance(table, Pieces):
+            return table
+        if not dask.is_dask_collection(table):
+            local = read_rows(table)
+            return cls(
+                [Piece(dask.delayed(local.copy(local.names), traverse=False), 0, local.rows, "")]
+            )
+        if not hasattr(table, "columns"):
+            raise GowerError(f"A {type(table).__name__} is no table. Give a Dask DataFrame.")
+        frames = table.to_delayed()
+        lengths = dask.compute(*(dask.delayed(len)(frame) for frame in frames))
+        if not sum(lengths):
+            raise GowerError("The table is empty: it has no rows. Give at least one.")
+        every = zip(frames, accumulate(lengths, initial=0), lengths, strict=False)
+        return cls([Piece(*each, f"partition {at}") for at, each in enumerate(every) if each[2]])
+
+    def __iter__(self) -> Iterator[Piece]:
+        return iter(self.pieces)
+
+    @property
+    def rows(self) -> int:
+        return self.pieces[-1].start + self.pieces[-1].rows
+
+    def taken(self, positions: Any) -> Any:
+        """A Delayed frame of the rows at sorted positions, given as an array or a range."""
+        parts = []
+        for piece in self.pieces:
+            if isinstance(positions, range):
+                low = max(0, positions.start - piece.start)
+                rows = range(low, min(piece.rows, positions.stop - piece.start))
+            else:
+                low, high = np.searchsorted(positions, [piece.start, piece.start + piece.rows])
+                rows = positions[low:high] - piece.start
+            if len(rows):
+                parts.append(task(_take)(piece.frame, rows))
+        return parts[0] if len(parts) == 1 else task(pd.concat)(parts)
+
+    def stacked(self, results: Sequence[Any], dtype: Any, *width: int) -> Any:
+        """A Dask array from a Delayed array for each piece."""
+        pairs = zip(results, self.pieces, strict=True)
+        return da.concatenate(
+            [da.from_delayed(r, (piece.rows, *width), dtype) for r, piece in pairs]
+        )
+
+
+def _take(frame: Any, rows: Any) -> Any:
+    return frame.take(np.asarray(rows))
+
+
+def task(function: Callable[..., Any]) -> Callable[..., Any]:
+    return dask.delayed(function)  # type: ignore[no-any-return]
+
+
+def opaque(value: Any) -> Any:
+    """An argument for many tasks, which is stored once and which Dask must not look into."""
+    return dask.delayed(value, traverse=False)
+
+
+def reduced(merge: Callable[..., Any], parts: Sequence[Any], *arguments: Any) -> Any:
+    """`merge(list, *arguments)` applied in a tree that keeps the parts' order."""
+    while True:
+        starts = range(0, len(parts), _FAN_IN)
+        parts = [task(merge)(list(parts[at : at + _FAN_IN]), *arguments) for at in starts]
+        if len(parts) == 1:
+            return parts[0]
