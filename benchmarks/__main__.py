@@ -12,7 +12,7 @@ import llvmlite.binding
 
 from .timing import THREADS
 
-SUITES = ["matrix", "kinds", "search", "analysis"]
+SUITES = ["matrix", "kinds", "search", "analysis", "estimators", "command", "dask", "survey"]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = "gowerkit numba numpy pandas scipy scikit-learn faiss-cpu gower gower-exp mixdist"
 

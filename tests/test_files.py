@@ -85,7 +85,7 @@ def test_ambiguity_is_refused_until_an_option_settles_it(command, text, message,
         (b"a,b\n", "no rows"),
         (b"", "is empty"),
         (b"PAR1 and no more", "damaged"),
-        (gzip.compress(b"a\n1\n")[:-6], "damaged"),
+        (gzip.compress(b"a\n1\n", mtime=0)[:-6], "damaged"),
         (bytes(range(200)), "is not CSV"),
     ],
 )

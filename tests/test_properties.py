@@ -114,3 +114,12 @@ def test_saving_and_pickling_keep_a_metric_whole(tmp_path_factory, case):
         assert copy == metric
         assert str(copy.describe()) == str(metric.describe())
         assert_same(gk.matrix(case.table, metric=copy), gk.matrix(case.table, metric=metric))
+
+
+@allow_undefined
+@given(cases(sizes=(7,)))
+def test_plain_records_take_a_short_cut_to_the_same_bits(case):
+    metric = gk.fit(case.take(range(4)), **case.options | {"missing": "skip"})
+    records = [{name: cells[row] for name, cells in case.table.items()} for row in range(7)]
+    found = np.array([[metric.distance(a, b) for b in records] for a in records])
+    assert_same(found, gk.matrix(case.table, dict(case.table), metric=metric))

@@ -1,7 +1,8 @@
 """The fitted definition of a distance."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -12,6 +13,7 @@ from .definition import Definition, checked_undefined
 from .encoding import pair_distances
 from .errors import warn
 from .files import PathLike
+from .records import record_scorer
 from .reports import Description, Explanation
 from .table import Name, read_record
 from .weights import checked_groups, given_weights
@@ -27,7 +29,6 @@ class Gower:
     0.125
     """
 
-    __slots__ = ("_definition",)
     _definition: Definition
 
     def __init__(
@@ -82,10 +83,11 @@ class Gower:
 
     def distance(self, a: Any, b: Any) -> float:
         """The distance between two records: mappings, single rows, or tables of one row."""
-        definition = self._definition
-        first, second = definition.read(read_record(a, "a")), definition.read(read_record(b, "b"))
-        terms = definition.encode(first, second), definition.encode(second)
-        distance = float(pair_distances(*terms)[0])
+        definition, distance = self._definition, self._short_cut(a, b)
+        if distance is None:
+            first, second = (definition.read(read_record(*each)) for each in ((a, "a"), (b, "b")))
+            terms = definition.encode(first, second), definition.encode(second)
+            distance = float(pair_distances(*terms)[0])
         if distance == distance:
             return distance
         if definition.undefined is None:
@@ -94,6 +96,10 @@ class Gower:
                 "Set undefined= for another value."
             )
         return self.undefined
+
+    @cached_property
+    def _short_cut(self) -> Callable[[Any, Any], float | None]:
+        return record_scorer(self._definition)
 
     def similarity(self, a: Any, b: Any) -> float:
         """1 minus the distance."""
@@ -123,6 +129,9 @@ class Gower:
     def save(self, path: PathLike) -> None:
         """Write the metric as JSON, for `gowerkit.load`."""
         storage.write(path, "metric", storage.metric_to_json(self._definition))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gower._of, (self._definition,)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Gower) and self._definition == other._definition

@@ -155,7 +155,7 @@ def _pack(
 
 def _filled(job: _Job, out: Distances, scheduler: Scheduler) -> Distances:
     partners = fill(job.x, job.y, np.asarray(out), job.undefined, scheduler)
-    rows = np.flatnonzero(partners >= 0)
+    (rows,) = (partners >= 0).nonzero()
     job.warn_of(rows, partners[rows])
     return out
 

@@ -1,5 +1,5 @@
 """The gowerkit command: a thin layer over the library's public calls."""
 
-from .running import main
+from .running import main, start
 
-__all__ = ["main"]
+__all__ = ["main", "start"]

@@ -1,6 +1,7 @@
 """Parses the command line, runs a subcommand, and turns failures into short messages."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -51,11 +52,28 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _announce_compiling() -> None:
+    from ..engine.jit import on_first_compile
+
+    on_first_compile(lambda: say("Compiling for this processor. Later runs will start faster."))
+
+
+def start() -> int:
+    """The command as a process of its own."""
+    # Searching the imported libraries for garbage would take a fifth of a short run.
+    gc.set_threshold(1_000_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(in_command_terms(str(message)))
+            if sys.stderr.isatty() and not options.quiet:
+                _announce_compiling()
             if getattr(options, "scheduler", None):
                 from .remote import run_remotely
 

@@ -9,7 +9,7 @@ from ..errors import GowerError, listing
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import Label, to_label
-from .kind import Kind
+from .kind import Coder, Kind, lookup_coder
 from .nominal import label_term
 
 
@@ -48,6 +48,12 @@ class Binary(Kind):
         present = self._present(labels, values.place)
         plane = values.spread([label == present for label in values.values])
         return [Term(LABEL, (plane,), asymmetric=True)]
+
+    def coder(self) -> Coder:
+        if not self.asymmetric:
+            return lookup_coder(Term(LABEL, ()), self.labels, range(1, len(self.labels) + 1))
+        marks = [float(label == self.present) for label in self.labels]
+        return lookup_coder(Term(LABEL, (), asymmetric=True), self.labels, marks)
 
     def _two_labels(self, parts: Sequence[Labels]) -> tuple[Label, ...]:
         labels = list(self.labels)

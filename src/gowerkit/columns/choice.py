@@ -20,8 +20,9 @@ KINDS: dict[str, type[Kind]] = {
     for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Shares)
 }
 IGNORE = "ignore"
+_NUMERIC = Numeric()
 SHORTHANDS: dict[str, Kind | None] = {
-    "numeric": Numeric(),
+    "numeric": _NUMERIC,
     "nominal": Nominal(),
     "binary": Binary(),
     "asymmetric": Binary(asymmetric=True),
@@ -90,11 +91,13 @@ def choose_kinds(tables: Sequence[Table], columns: Mapping[Name, Any] | None) ->
 
 
 def _infer(parts: Sequence[Column]) -> Kind:
-    parts = [part for part in parts if not part.is_empty()] or parts
-    if any(isinstance(part, Lists) for part in parts):
+    if len(parts) > 1:
+        parts = [part for part in parts if not part.is_empty()] or parts
+    shapes = set(map(type, parts))
+    if Lists in shapes:
         return Tags()
-    if all(isinstance(part, Numbers) for part in parts):
-        return Numeric()
+    if shapes == {Numbers}:
+        return _NUMERIC
     labels = [part.labels() for part in parts]
     for part in labels[1:]:
         check_same_sort(part, labels[0])

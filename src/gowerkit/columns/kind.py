@@ -1,14 +1,30 @@
 """What every kind of variable provides."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..engine.terms import Term
 from ..table import Column, Labels, Name, Table
+
+
+class Coder(NamedTuple):
+    """A term without planes, and a function from two cells to their values in its one plane.
+
+    The function raises KeyError for any cell that is not plain, which then takes the long way.
+    """
+
+    term: Term
+    code: Callable[[Any, Any], tuple[float, float]]
+
+
+def lookup_coder(term: Term, labels: Sequence[Any], values: Sequence[float]) -> Coder:
+    known = dict(zip(labels, values, strict=True)) | {None: math.nan}
+    return Coder(term, lambda a, b: (known[a], known[b]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +63,10 @@ class Kind(ABC):
         `reference` is the variable's values in the table that these will be compared with.
         The terms need only be comparable with that table's, or among themselves without one.
         """
+
+    def coder(self) -> Coder | None:
+        """A short cut past `read` and `encode` for two single cells, if the kind has one."""
+        return None
 
     @property
     def title(self) -> str:

@@ -1,7 +1,9 @@
 """Labels that are either equal or different."""
 
+import math
 import unicodedata
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from ..errors import GowerError
 from ..table import Labels, Name, Table
 from ..table.column import reads_as_number
 from ..table.values import BOOLEAN, NUMBER, TEXT, Label
-from .kind import Kind
+from .kind import Coder, Kind
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,6 +24,9 @@ class Nominal(Kind):
 
     def encode(self, values: Labels, reference: Labels | None = None) -> list[Term]:
         return [label_term(values, reference)]
+
+    def coder(self) -> Coder:
+        return Coder(Term(LABEL, ()), _plain_labels)
 
     def remarks(self, values: Labels) -> list[str]:
         used, rows = values.used(), int(values.counts.sum())
@@ -35,6 +40,18 @@ class Nominal(Kind):
             if spellings.setdefault(plain, label) != label:
                 return [f"has both {spellings[plain]!r} and {label!r}, which count as different"]
         return []
+
+
+def _plain_labels(a: Any, b: Any) -> tuple[float, float]:
+    if type(a) is type(b) and type(a) in (str, int, bool):
+        return 1.0, 1.0 + (a != b)
+    # A gap beside text or another gap
+    if all(
+        type(cell) is str or cell is None or (type(cell) is float and cell != cell)
+        for cell in (a, b)
+    ):
+        return math.nan, math.nan
+    raise KeyError
 
 
 def label_term(values: Labels, reference: Labels | None) -> Term:

@@ -8,15 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine.layout import extent
-from ..engine.terms import INTERVAL, PRECISE, Floats, Term
+from ..engine.terms import INTERVAL, LABEL, PRECISE, Floats, Term
 from ..errors import GowerError
 from ..table import Column, Labels, Name, Numbers, Table
+from ..table.arrays import PLAIN_NUMBERS
 from ..table.column import refuse
-from ..table.values import DURATION, NUMBER, Moment, exact, to_label
-from .kind import Kind, compared
+from ..table.values import DURATION, EXACT_INTEGERS, NUMBER, Moment, exact, to_label
+from .kind import Coder, Kind, compared
 from .nominal import label_term, mismatch
 
 GIVEN, OBSERVED, IQR, ZERO_IQR = "given", "observed", "iqr", "zero iqr"
+_EXTREME = 2**200
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +70,7 @@ class Numeric(Kind):
         size: Any = width if factor == 1 else int(width) * factor
         if parts[0].unit != NUMBER:
             size = Moment(DURATION, int(width) * 1000 + round(width % 1 * 1000))
-        return replace(self, range=size, basis=basis)
+        return type(self)(size, self.log, basis=basis)
 
     def digest(self, column: Column) -> Column:
         if self.range == IQR:
@@ -93,13 +95,22 @@ class Numeric(Kind):
         check_size(values, self.range, "range")
         planes: tuple[Floats, ...]
         planes = (values.values,) if values.rest is None else (values.values, values.rest)
-        if not 2.0**-200 < width < 2.0**200:
+        if not 1 / _EXTREME < width < _EXTREME:
             # A power of two keeps the range and its inverse finite, and changes no ratio.
-            shift = 2**200
-            width, factor = (width / shift, 1 / shift) if width > 1 else (width * shift, shift)
+            width, factor = (
+                (width / _EXTREME, 1 / _EXTREME) if width > 1 else (width * _EXTREME, _EXTREME)
+            )
             with np.errstate(over="ignore"):
                 planes = tuple((plane * float(factor)).clip(-1e308, 1e308) for plane in planes)
         return [Term(INTERVAL if len(planes) == 1 else PRECISE, planes, cap=float(width))]
+
+    def coder(self) -> Coder | None:
+        if self.log or isinstance(self.range, Moment):
+            return None
+        if not self.range:
+            return Coder(Term(LABEL, ()), _plain_numbers)
+        usual = 1 / _EXTREME < self.range < _EXTREME
+        return Coder(Term(INTERVAL, (), cap=float(self.range)), _plain_numbers) if usual else None
 
     def scale(self) -> str:
         size = f"{self.range:.6g}" if isinstance(self.range, float) else f"{self.range!r:.24}"
@@ -138,6 +149,15 @@ class Numeric(Kind):
                 "of it; consider an IQR, given or log range"
             ]
         return []
+
+
+def _plain_numbers(a: Any, b: Any) -> tuple[float, float]:
+    a, b = math.nan if a is None else a, math.nan if b is None else b
+    if type(a) not in PLAIN_NUMBERS or type(b) not in PLAIN_NUMBERS:
+        raise KeyError
+    if abs(a) >= EXACT_INTEGERS or abs(b) >= EXACT_INTEGERS:
+        raise KeyError
+    return a, b
 
 
 def middle_cell(column: Numbers | Labels, keys: Floats) -> str | None:

@@ -13,7 +13,7 @@ from ..errors import GowerError, listing, suggestion
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import TEXT, Label, exact, to_label, unit_of
-from .kind import Kind, compared
+from .kind import Coder, Kind, compared, lookup_coder
 from .nominal import label_term
 from .numeric import middle_cell
 
@@ -174,6 +174,12 @@ class Ordinal(Kind):
         if self.method == "podani":
             return [Term(SPAN, (values.spread(first), values.spread(last)), cap=ladder.width)]
         return [Term(INTERVAL, (values.spread(first),), cap=ladder.width)]
+
+    def coder(self) -> Coder | None:
+        first, _, width = self._ladder
+        if self.method == "podani" or not width:
+            return None
+        return lookup_coder(Term(INTERVAL, (), cap=width), self.levels, first.tolist())
 
     def contrast(self, group: Table, everyone: Table, name: Name) -> str:
         columns = (table[name].labels() for table in (group, everyone))

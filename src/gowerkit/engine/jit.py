@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,6 +37,26 @@ def kernel(function: Function) -> Function:
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
         dispatcher.enable_caching()
     return cast(Function, dispatcher)
+
+
+def bound_to(entry: Callable[..., Any], *example: Any) -> Callable[..., Any]:
+    """The kernel for arguments of exactly these types, without the time of checking them."""
+    return entry.compile(tuple(map(numba.typeof, example)))  # type: ignore[attr-defined, no-any-return]
+
+
+def on_first_compile(call: Callable[[], object]) -> None:
+    """Make the call when a kernel is first found missing from the cache."""
+    pending = [call]
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())
 
 
 @cache

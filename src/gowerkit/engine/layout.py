@@ -132,9 +132,9 @@ def _assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
 
 def extent(values: Floats) -> tuple[float, float, bool]:
     """The lowest and highest value, NaN if there is none, and whether any is missing."""
-    low = float(np.minimum.reduce(values))
+    low = values.item(values.argmin())  # on short arrays, several times quicker than min
     if low == low:
-        return low, float(np.maximum.reduce(values)), False
+        return low, values.item(values.argmax()), False
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values)), True
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 _FEWEST_FOR_A_TREE = 128  # queries; fewer scan the table in less time than building takes
+_FEWEST_PAIRS = 500_000
 
 
 class Neighbors(NamedTuple):
@@ -220,7 +221,8 @@ def nearest(
     """
     table, queries = read_table(table), None if queries is None else read_rows(queries, "queries")
     check_k(k, table.rows, queries is None)
-    split = min(table.rows, (queries or table).rows) >= _FEWEST_FOR_A_TREE
+    asked = (queries or table).rows
+    split = min(table.rows, asked) >= _FEWEST_FOR_A_TREE and table.rows * asked > _FEWEST_PAIRS
     index = Index.__new__(Index)
     index._threads = threads
     index._build(table, by, metric, options, Scheduler(threads), split)

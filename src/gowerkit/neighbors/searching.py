@@ -73,7 +73,14 @@ def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
         scratch, (start, stop) = Scratch.empty(len(search.steps)), span
         while start < stop and not scheduler.stopped:
             done = search_panels(
-                search, heaps, scratch, (start, stop), (0, leaves), int(TASK_WORK / cost), False
+                search,
+                search.walking,
+                heaps,
+                scratch,
+                (start, stop),
+                (0, leaves),
+                int(TASK_WORK / cost),
+                False,
             )
             if search.counting:
                 positions = search.queries.positions[start * LANES : done * LANES]
@@ -97,11 +104,14 @@ def _by_leaves(search: Search, heaps: Heaps, k: int, scheduler: Scheduler) -> He
     def run(heaps: Heaps, span: tuple[int, int], budget: float, give_up: bool) -> bool:
         scratch = Scratch.empty(len(search.steps))
         return (
-            search_panels(search, heaps, scratch, (0, panels), span, int(budget), give_up) == panels
+            search_panels(
+                search, search.walking, heaps, scratch, (0, panels), span, int(budget), give_up
+            )
+            == panels
         )
 
     # A tree that prunes well answers before a thread would have started.
-    if len(search.tree.nodes) and run(heaps, (0, leaves), THREAD_WORK / cost, True):
+    if search.walking and run(heaps, (0, leaves), THREAD_WORK / cost, True):
         scheduler.run(lambda _: None, [0])  # reports the progress
         return heaps
     longest = max(1, int(10 * TASK_WORK / (cost * (len(heaps.starts) - 1))))

@@ -35,6 +35,10 @@ class Search(NamedTuple):
     same_rows: bool  # the queries are the table, and no row is its own neighbour
     counting: bool  # count the rows within the radius in heaps.starts, and keep none
 
+    @property
+    def walking(self) -> bool | None:
+        return True if len(self.tree.nodes) else None
+
 
 class Scratch(NamedTuple):
     outline: Outline
@@ -52,6 +56,7 @@ class Scratch(NamedTuple):
 @kernel
 def search_panels(
     search: Search,
+    walking: bool | None,
     heaps: Heaps,
     scratch: Scratch,
     panels: tuple[int, int],
@@ -62,7 +67,7 @@ def search_panels(
     """Search a range of leaves for a range of query panels, and return the first not done.
 
     Once `budget` panels have been scored this stops after the current query panel, or in the
-    middle of it if told to `give_up`.
+    middle of it if told to `give_up`. With None for `walking`, it scans and compiles no walk.
     """
     for panel in range(panels[0], panels[1]):
         positions = load(search.queries.positions, panel * LANES)
@@ -70,7 +75,7 @@ def search_panels(
         store(scratch.limits, 0, spread(search.radius))
         store(scratch.limits, LANES, spread(float(NO_ROW)))
         _visit_heaps(search, heaps, panel, lanes, False)
-        if len(search.tree.nodes):
+        if walking is not None:
             budget -= _walk(
                 search, heaps, scratch, panel, lanes, leaves, budget if give_up else 2**62
             )

@@ -13,7 +13,7 @@ from .values import BOOLEAN, DATE, DURATION, EXACT_INTEGERS, NUMBER, TEXT, to_la
 
 Mask = NDArray[np.bool_] | None
 
-_PLAIN_NUMBERS = {float, int, type(None), np.float64, np.float32, np.int64, np.int32}
+PLAIN_NUMBERS = {float, int, type(None), np.float64, np.float32, np.int64, np.int32}
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -56,7 +56,7 @@ def _split_integers(integers: Integers) -> tuple[Floats, Floats | None]:
     values = integers.astype(np.float64)
     if integers.itemsize < 8 or not len(values):
         return values, None
-    if max(values.max(), -values.min()) < EXACT_INTEGERS:
+    if max(values[values.argmax()], -values[values.argmin()]) < EXACT_INTEGERS:
         return values, None
     low = integers & 0xFFFF
     rest = ((integers - low).astype(np.float64) - values) + low
@@ -78,9 +78,9 @@ def _microseconds(times: NDArray[Any], missing: NDArray[np.bool_]) -> tuple[Floa
 def from_cells(place: str, cells: Sequence[Any]) -> Column:
     """A column of Python objects. Loops run in C, or once for each distinct value."""
     types = set(map(type, cells))
-    if types <= _PLAIN_NUMBERS and (numbers := _as_floats(cells)) is not None:
+    if types <= PLAIN_NUMBERS and (numbers := _as_floats(cells)) is not None:
         return Numbers(place, numbers)
-    if any(issubclass(each, COLLECTIONS) for each in types):
+    if types != {str} and any(issubclass(each, COLLECTIONS) for each in types):
         return _from_lists(place, cells)
     try:
         distinct = dict.fromkeys(cells)
@@ -88,6 +88,8 @@ def from_cells(place: str, cells: Sequence[Any]) -> Column:
         raise unusable(place, " or ".join(sorted(each.__name__ for each in types))) from None
     positions = dict(zip(distinct, range(len(distinct)), strict=True))
     codes = np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
+    if types == {str}:
+        return Labels(place, codes, list(distinct))
     return unlabelled(from_codes(place, codes, list(distinct)))
 
 

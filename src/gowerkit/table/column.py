@@ -212,7 +212,7 @@ def split_exactly(labels: Sequence[Label]) -> tuple[list[float], list[float]]:
 
 def finite(column: Numbers) -> Numbers:
     infinite = np.isinf(column.values)
-    if infinite.any():
+    if np.count_nonzero(infinite):
         refuse(
             column.place,
             infinite.argmax(),

@@ -5,6 +5,7 @@ through Python strings would cost more than a whole search, so each library is a
 """
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -34,6 +35,14 @@ def from_series(place: str, native: Any) -> Column:
     if isinstance(series, nw.Series):
         return _from_narwhals(place, series)
     return from_cells(place, native.to_pylist() if hasattr(native, "to_pylist") else list(native))
+
+
+def short_pandas_columns(frame: Any, names: list[Any]) -> Callable[[Any], Any] | None:
+    """Columns by name, as plain arrays where they are: making a Series would take far longer."""
+    if len(frame) > _SHORT or not hasattr(frame, "_iter_column_arrays"):
+        return None
+    arrays = dict(zip(names, frame._iter_column_arrays(), strict=True))
+    return lambda name: arrays[name] if type(arrays[name]) is np.ndarray else frame[name]
 
 
 def _from_narwhals(place: str, series: nw.Series[Any]) -> Column:

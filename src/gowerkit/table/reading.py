@@ -13,7 +13,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 from ..errors import GowerError, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
 from .column import Column, Integers
-from .frames import from_series
+from .frames import from_series, short_pandas_columns
 
 Name = Hashable
 
@@ -31,7 +31,7 @@ class Table:
     ) -> None:
         self.names = [name.item() if isinstance(name, np.generic) else name for name in names]
         self.rows, self.title, self.positional = rows, title, positional
-        self.raw = raw
+        self.raw = self._quickest = raw
         self._columns: dict[Name, Column | None] = dict.fromkeys(self.names)
         if len(self._columns) < len(self.names):
             raise _repeated(self.names)
@@ -51,7 +51,7 @@ class Table:
         column = self._columns[name]
         if column is None:
             place = f"Column {name!r}" + (f" of {self.title}" if self.title else "")
-            column = self._columns[name] = _to_column(place, self.raw(name))
+            column = self._columns[name] = _to_column(place, self._quickest(name))
         return column
 
     def require(self, name: Name) -> None:
@@ -106,7 +106,11 @@ def read_table(data: Any, title: str = "") -> Table:
         return _from_records(data, title)
     if is_pandas_dataframe(data) or is_polars_dataframe(data):
         columns: Any = data
-        return Table(list(data.columns), len(data), columns.__getitem__, title)
+        names = data.columns if is_polars_dataframe(data) else data.columns.tolist()
+        table = Table(names, len(data), columns.__getitem__, title)
+        if is_pandas_dataframe(data):
+            table._quickest = short_pandas_columns(data, table.names) or table.raw
+        return table
     if hasattr(data, "from_struct_array") and not hasattr(data, "to_batches"):  # a RecordBatch
         data = nw.from_arrow(data, backend="pyarrow")
     try:
@@ -132,9 +136,9 @@ def read_rows(data: Any, title: str = "") -> Table:
     elif isinstance(data, np.ndarray):
         single = data.ndim == 1 and not data.dtype.names
     elif isinstance(data, list | tuple):
-        single = any(_fields(value) is None for value in data[:1])
+        single = any(record_fields(value) is None for value in data[:1])
     else:
-        single = _fields(data) is not None
+        single = record_fields(data) is not None
     return _from_records([data], title) if single else read_table(data, title)
 
 
@@ -181,7 +185,7 @@ def _from_mapping(columns: Mapping[Name, Any], title: str) -> Table:
     return Table(columns, rows or 0, columns.__getitem__, title)
 
 
-def _fields(record: Any) -> Any:
+def record_fields(record: Any) -> Any:
     """A record as a mapping, or as a sequence if its cells have no names; None if it is none."""
     if isinstance(record, Mapping):
         return record
@@ -198,7 +202,7 @@ def _fields(record: Any) -> Any:
 
 def _from_records(records: Sequence[Any], title: str) -> Table:
     if not set(map(type, records)) <= {dict, list, tuple}:
-        records = [_fields(record) for record in records]
+        records = [record_fields(record) for record in records]
     named = bool(records) and isinstance(records[0], Mapping)
     for row, record in enumerate(records):
         if record is None or isinstance(record, Mapping) != named:
