@@ -69,4 +69,5 @@ def rewrite(key, text):
     PAGE.write_text(f"{before}{marker}{text}\n{marker}{after}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -39,8 +39,8 @@ def time_jobs(table):
 
 
 def sizes():
-    """Samples of public tables that nothing was tuned to: carData's `GSSvocab` (8 columns, with gaps)
-    and openintro's `military` (6 columns). The NumPy arrays hold objects."""
+    """Samples of public tables that nothing was tuned to: carData's `GSSvocab` (8 columns, with
+    gaps) and openintro's `military` (6 columns). The NumPy arrays hold objects."""
     for name, rows in (
         ("GSSvocab", 10),
         ("GSSvocab", 200),
