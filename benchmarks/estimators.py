@@ -1,5 +1,6 @@
 """The scikit-learn estimators, and imputation."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -69,8 +70,9 @@ def classifying():
     yield times | {"Faster by": at_least(min(theirs) / ours, 20)}
 
 
-def knn_imputer(table):
-    """KNNImputer on scaled numbers and one-hot labels, turned back into a table."""
+def knn_imputer(table, rows):
+    """KNNImputer on scaled numbers and one-hot labels: the filled `rows`, and the seconds that
+    all rows would take."""
     numeric = table.select_dtypes("number")
     low, width = numeric.min(), numeric.max() - numeric.min()
     flags = {
@@ -78,8 +80,11 @@ def knn_imputer(table):
         for name in table.columns.difference(numeric.columns)
     }
     wide = pd.concat({"": (numeric - low) / width, **flags}, axis=1)
-    wide[:] = KNNImputer().fit_transform(wide.to_numpy())
-    return (wide[""] * width + low).assign(**{name: wide[name].idxmax(axis=1) for name in flags})
+    imputer, wide, start = KNNImputer().fit(wide.to_numpy()), wide.iloc[rows], time.perf_counter()
+    wide[:] = imputer.transform(wide.to_numpy())
+    taken = (time.perf_counter() - start) * len(table) / len(rows)
+    labels = {name: wide[name].idxmax(axis=1) for name in flags}
+    return (wide[""] * width + low).assign(**labels), taken
 
 
 def median_or_mode(table):
@@ -87,29 +92,28 @@ def median_or_mode(table):
 
 
 def imputing():
-    """`TV16` with a further 2% of its cells masked at random. Errors are on those cells: the mean
-    absolute error of numbers as a share of their range, and the share of wrong labels."""
+    """`TV16` with a further 2% of its cells masked at random. KNNImputer is timed on every 20th
+    row and scaled. Errors are on the masked cells of those rows: the mean absolute error of
+    numbers as a share of their range, and the share of wrong labels."""
     table = tables.real("TV16")
-    gappy = tables.with_gaps(table, 0.02)
-    masked, numeric = gappy.isna() & table.notna(), table.select_dtypes("number").columns
+    gappy, rows = tables.with_gaps(table, 0.02), np.arange(0, len(table), 20)
+    masked, numeric = (
+        (gappy.isna() & table.notna()).iloc[rows],
+        table.select_dtypes("number").columns,
+    )
     labels, width = table.columns.difference(numeric), table[numeric].max() - table[numeric].min()
-    methods = {"gowerkit": partial(gk.impute, threads=THREADS), "KNNImputer": knn_imputer}
-    times = {}
-    for name, method in (methods | {"median or mode": median_or_mode}).items():
-        results = []
-        rounds = 1 if name == "KNNImputer" else 3
-        (taken,) = race(lambda m=method, r=results: r.append(m(gappy)), rounds=rounds)
-        errors = (results[0][numeric] - table[numeric]).abs() / width
-        wrong = (results[0][labels] != table[labels]).to_numpy()[masked[labels].to_numpy()]
-        times[name] = taken
+    calls = partial(gk.impute, gappy, threads=THREADS), partial(median_or_mode, gappy)
+    ours, simple = zip((call().iloc[rows] for call in calls), race(*calls), strict=True)
+    methods = {"gowerkit": ours, "KNNImputer": knn_imputer(gappy, rows), "median or mode": simple}
+    for name, (filled, taken) in methods.items():
+        errors = ((filled[numeric] - table.iloc[rows][numeric]).abs() / width).to_numpy()
+        wrong = (filled[labels] != table.iloc[rows][labels]).to_numpy()
         yield {
             "Method": name,
             "Time": seconds(taken),
-            "Numbers": f"{np.mean(errors.to_numpy()[masked[numeric].to_numpy()]):.3f}",
-            "Labels": f"{wrong.mean():.1%}",
-            "gowerkit is faster by": at_least(taken / times["gowerkit"], 20)
-            if name == "KNNImputer"
-            else "",
+            "Numbers": f"{errors[masked[numeric].to_numpy()].mean():.3f}",
+            "Labels": f"{wrong[masked[labels].to_numpy()].mean():.1%}",
+            "gowerkit is faster by": at_least(taken / ours[1], 20) if name == "KNNImputer" else "",
         }
 
 

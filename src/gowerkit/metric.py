@@ -24,7 +24,8 @@ class Gower:
 
     `gowerkit.fit` learns one from a table. Built directly, it needs each scale given:
 
-    >>> metric = Gower({"price": Numeric(range=200_000), "type": Nominal()})
+    >>> import gowerkit as gk
+    >>> metric = gk.Gower({"price": gk.Numeric(range=200_000), "type": gk.Nominal()})
     >>> metric.distance({"price": 250_000, "type": "flat"}, {"price": 300_000, "type": "flat"})
     0.125
     """

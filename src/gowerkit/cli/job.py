@@ -21,6 +21,7 @@ from ..files import require_writable
 from ..fitting import fit
 from ..loading import load
 from ..metric import Gower
+from ..table import Table, read_table
 from ..table.values import BOOLEAN, TEXT, unit_of
 from .declarations import fitting_options
 from .messages import counted, say
@@ -138,6 +139,11 @@ class Job:
         wanted |= {name: wanted.get(name) or "" for name in self._extra}
         return typed(self.source, wanted, self.options)
 
+    @cached_property
+    def columns(self) -> Table:
+        """The table as the library reads it, so that fitting and the job share that work."""
+        return read_table(self.table)
+
     def also_read(self, names: list[str]) -> None:
         """Give these columns their types even if the metric ignores them. Call it first."""
         self._extra += names
@@ -154,12 +160,12 @@ class Job:
         return metric
 
     def _fit(self, options: Any) -> Gower:
-        return fit(self.table, **options, threads=self.options.threads)
+        return fit(self.columns, **options, threads=self.options.threads)
 
     def kmedoids(self, k: Any, seed: int) -> "Clustering":
         from ..analysis.medoids import kmedoids
 
-        return kmedoids(self.table, k, seed, metric=self.metric, **self.execution)
+        return kmedoids(self.columns, k, seed, metric=self.metric, **self.execution)
 
     @property
     def rows(self) -> int:

@@ -44,8 +44,9 @@ def _with_fills(text: pl.Series, before: pl.Series, after: pl.Series) -> pl.Seri
     known = before.arg_unique()
     plain = after[rows].cast(pl.String)
     if after.dtype.is_float():
-        readings = numbers.readings(text.filter(before.is_not_null()).str.strip_chars())
-        if not readings[numbers.POINT].cast(float).equals(before.drop_nulls()):
+        examples = known.filter(before[known].is_not_null()).head(10_000)
+        readings = numbers.readings(text[examples].str.strip_chars())
+        if not readings[numbers.POINT].cast(float).equals(before[examples]):
             plain = plain.str.replace(".", ",", literal=True)
     spelt = after[rows].replace_strict(before[known], text[known], default=plain)
     return text.clone().scatter(rows, spelt)

@@ -44,7 +44,10 @@ def _parser() -> argparse.ArgumentParser:
     for command in COMMANDS:
         summary, _, examples = (command.__doc__ or "").partition("\n\n")
         name = command.__name__.rpartition(".")[2]
-        subparser = subparsers.add_parser(name, help=summary, description=summary, epilog=examples)
+        usage = f"gowerkit {name} FILE {'ROW ROW ' * (name == 'compare')}[options]"
+        subparser = subparsers.add_parser(
+            name, help=summary, usage=usage, description=summary, epilog=examples
+        )
         subparser.add_argument("file", metavar="FILE", help="the table, or - for standard input")
         command.add_options(subparser)
         add_shared_options(subparser)

@@ -21,7 +21,7 @@ TABLE_FORMATS = (*TEXT_FORMATS, ".parquet", ".xlsx")
 ALL_FORMATS = (*TABLE_FORMATS, ".npy")
 
 # What a spreadsheet would run as a formula; a number with a sign is safe.
-_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^\s*[-+](?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*%?\s*$"
 
 
@@ -58,7 +58,10 @@ def write_array(parts: Iterable[Any], shape: tuple[int, ...], dtype: str, path: 
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
         for part in parts:
-            file.write(part.data)
+            if file.seekable():
+                part.tofile(file)  # reserves the room first, which is quicker
+            else:
+                file.write(part.data)
 
 
 def write_table(parts: Iterable[pl.DataFrame], path: str | None, header: bool = True) -> None:
@@ -117,9 +120,13 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
 def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     """Text that would be taken for a formula gets an apostrophe in front."""
     frame = _flat(frame)
-    text = cs.string()
-    unsafe = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return frame.with_columns(pl.when(unsafe).then(text.str.replace("^", "'")).otherwise(text))
+    suspects = frame.select(cs.string().str.contains(_FORMULA))
+    for name in suspects.columns:
+        rows = suspects[name].arg_true()
+        rows = rows.filter(~frame[name][rows].str.contains(_NUMBER))
+        if len(rows):
+            frame = frame.with_columns(frame[name].clone().scatter(rows, "'" + frame[name][rows]))
+    return frame
 
 
 def write_report(report: Report, path: str | None) -> None:

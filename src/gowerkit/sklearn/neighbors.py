@@ -14,6 +14,7 @@ from sklearn.base import (
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
+from ..analysis.silhouettes import read_labels
 from ..engine.terms import Floats
 from ..errors import GowerError, check_count, listing, warn
 from ..neighbors import Index
@@ -105,16 +106,15 @@ class GowerKNeighborsClassifier(ClassifierMixin, _Voting):
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_targets(y)
-        y = check_array(
-            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, ensure_min_samples=0
-        )
+        given, y = y, column_or_1d(y, warn=True)
         self._fit_index(X, y)
-        # Hashing text is many times faster than sorting it.
-        labels = np.array(list(set(y.tolist())), object) if y.dtype == object else y
-        check_classification_targets(labels.repeat(2) if y.dtype == object else y)
-        self.classes_ = np.unique(labels)
-        numbers = {label: at for at, label in enumerate(self.classes_.tolist())}
-        self._targets = np.fromiter(map(numbers.__getitem__, y.tolist()), np.intp, len(y))
+        labels: Any = y
+        if y.dtype == object:  # hashing text is many times faster than sorting it
+            codes, names = read_labels(given if np.ndim(given) == 1 else y, len(y))
+            labels = np.array(names, object)
+        check_classification_targets(labels if labels is y else labels.repeat(3))
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        self._targets = numbers[codes] if y.dtype == object else numbers
         return self
 
     def predict_proba(self, X: Any) -> Floats:

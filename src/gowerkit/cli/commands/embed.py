@@ -32,7 +32,7 @@ def run(job: "Job", options: Namespace) -> None:
     is_array = check_output(options.output, *job.source.cells.shape) == ".npy"
     names = [f"{options.column}{at + 1}" for at in range(min(options.dims, len(job.table)))]
     require_free(job, [] if is_array else names)
-    space = pcoa(job.table, options.dims, not options.no_sqrt, metric=job.metric, **job.execution)
+    space = pcoa(job.columns, options.dims, not options.no_sqrt, metric=job.metric, **job.execution)
     job.note(f"The axes explain {', '.join(f'{share:.1%}' for share in space.explained)}.")
     if is_array:
         write_array([space.coordinates], space.coordinates.shape, "float64", options.output)

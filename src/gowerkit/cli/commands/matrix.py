@@ -38,7 +38,7 @@ def run(job: "Job", options: Namespace) -> None:
         require_memory(2 * rows**2 * dtype.itemsize, f"A {ending} matrix", "Write .npy or CSV.")
     # As text, a distance takes a little over twice its bytes.
     _require_disk(options.output, rows, dtype.itemsize * (1 if is_array else 2.4))
-    parts = blocks(job.table, dtype=dtype, metric=job.metric, **job.execution)
+    parts = blocks(job.columns, dtype=dtype, metric=job.metric, **job.execution)
     if is_array:
         write_array(parts, (rows, rows), options.dtype, options.output)
     else:

@@ -52,7 +52,7 @@ def run(job: "Job", options: Namespace) -> None:
     )
     check_output(options.output, len(source.cells) * options.k, 4)
     distances, indices = nearest(
-        job.table, queries, options.k, by=by, metric=job.metric, **job.execution
+        job.columns, queries, options.k, by=by, metric=job.metric, **job.execution
     )
     names, neighbours = (
         job.row_names(source),

@@ -39,13 +39,14 @@ class _Typist:
         wanted = self.wanted.get(name, "")
         if wanted is None or self.source.cells.schema[name] != pl.String:
             return self.source.cells[name]
+        if wanted != TEXT and (plain := self._plain(name, wanted == MEASURED)) is not None:
+            return plain
         text = self._present(name)
         if text.null_count() == len(text):
             return text
         if wanted == TEXT or (wanted != MEASURED and numbers.has_leading_zeros(text)):
             return self._labels(text)
-        plain = numbers.parse_plain(text)
-        if plain is not None and (plain.dtype.is_integer() or self._point_is_decimal(text)):
+        if (plain := self._numbers(text)) is not None:
             return plain
         distinct = text.drop_nulls().unique(maintain_order=True)
         values = _booleans(distinct, wanted == BOOLEAN)
@@ -54,6 +55,22 @@ class _Typist:
         if values is None:
             return self._labels(text)
         return text.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
+
+    def _plain(self, name: str, needed: bool) -> pl.Series | None:
+        """The numbers of a column that needs no cleaning, as most do not."""
+        text = self.source.cells[name]
+        if self.options.na or text.null_count() == len(text):
+            return None
+        plain = self._numbers(text)
+        if plain is None or (plain.dtype.is_float() and plain.is_nan().any()):
+            return None
+        return None if not needed and numbers.has_leading_zeros(text) else plain
+
+    def _numbers(self, text: pl.Series) -> pl.Series | None:
+        plain = numbers.parse_plain(text)
+        if plain is not None and (plain.dtype.is_integer() or self._point_is_decimal(text)):
+            return plain
+        return None
 
     def _present(self, name: str) -> pl.Series:
         """The cells without the space around them, null where missing."""

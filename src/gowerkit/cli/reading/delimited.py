@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from ...errors import GowerError
@@ -79,13 +80,13 @@ def _read_regular(text: str, separator: str, width: int, skip: int) -> pl.DataFr
 
     Polars pads short rows and keeps blank ones, so the separators are counted to rule them out.
     """
-    content = text.encode().rstrip(b"\r\n")
+    content = (text.rstrip("\r\n") if text[-3:].count("\n") > 1 else text).encode()
     schema = dict.fromkeys(map(str, range(width)), pl.String)
     try:
         cells = pl.read_csv(content, has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    separators = content.count(separator.encode())
+    separators = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(separator))
     if b'"' in content:
         if cells.select(pl.any_horizontal(pl.all().str.contains('"', literal=True).any())).item():
             return None
@@ -95,7 +96,7 @@ def _read_regular(text: str, separator: str, width: int, skip: int) -> pl.DataFr
     unsure = cells.filter(pl.first().str.strip_chars().fill_null("") == "")
     if separators != len(cells) * (width - 1) or len(unsure.filter(pl.all_horizontal(blank))):
         return None
-    return None if content.count(b"\r") > content.count(b"\r\n") else cells[skip:]
+    return None if b"\r" in content and re.search(rb"\r(?!\n)", content) else cells[skip:]
 
 
 def _checked_records(

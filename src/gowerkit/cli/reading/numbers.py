@@ -20,7 +20,7 @@ def _pattern(mark: str, thousands: str) -> str:
 
 def has_leading_zeros(text: pl.Series) -> bool:
     """Whether these are codes such as 007, which are labels."""
-    padded = text.filter(text.str.starts_with("0"))
+    padded = text.filter(text.str.starts_with("0") & (text.str.len_bytes() > 1))
     return bool(padded.str.contains(r"^0\d+$").any())
 
 
