@@ -16,6 +16,7 @@ from sklearn.cluster import DBSCAN
 from tables import SORTS, Case, cases, random_case
 
 import gowerkit as gk
+from gowerkit.neighbors import screening
 
 pytestmark = allow_undefined
 
@@ -211,3 +212,15 @@ def test_a_connected_graph_holds_a_minimum_spanning_tree():
     )
     with pytest.raises(gk.GowerError, match="cannot be connected"):
         gk.Index({"x": [1, 2, None]}).graph(1, connected=True)
+
+
+@allow_undefined
+@given(cases(sizes=(400,)), st.booleans())
+def test_screening_in_low_precision_changes_no_result(case, queried):
+    table, queries = case.take(range(300)), case.take(range(300, 400)) if queried else None
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(screening, "_LEAST_COST", 0)
+        patch.setattr(screening, "_LEAST_COVER", 1e-30)
+        index = gk.Index(table, **case.options)
+    distances = gk.matrix(queries or table, dict(table), metric=index.metric)
+    assert_nearest(index.nearest(queries, 3), distances, same_rows=not queried)

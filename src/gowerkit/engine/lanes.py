@@ -123,10 +123,16 @@ def spread(typing: Any, scalar: Any) -> Any:
 
 @intrinsic
 def magnitude(typing: Any, lanes: Any) -> Any:
-    """Absolute values of floats."""
-    return lanes(lanes), lambda context, builder, _, values: _call(
-        builder, f"llvm.fabs.v{LANES}f64", values[0].type, *values
-    )
+    """Absolute values. Integers are taken as signed."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        (value,) = values
+        if _is_float(value):
+            return _call(builder, f"llvm.fabs.v{LANES}f64", value.type, value)
+        name = f"llvm.abs.v{LANES}i{lanes.element.bitwidth}"
+        return _call(builder, name, value.type, value, cgutils.false_bit)
+
+    return lanes(lanes), lower
 
 
 @intrinsic
@@ -158,6 +164,15 @@ def to_floats(typing: Any, lanes: Any) -> Any:
     """Unsigned integers as float64."""
     return _FLOATS(lanes), lambda context, builder, _, values: builder.uitofp(
         values[0], context.get_value_type(_FLOATS)
+    )
+
+
+@intrinsic
+def to_shorts(typing: Any, lanes: Any) -> Any:
+    """The low 16 bits of the whole part of floats from 0 to 2**31."""
+    shorts = LanesType(types.uint16)
+    return shorts(lanes), lambda context, builder, _, values: builder.trunc(
+        builder.fptosi(values[0], ir.VectorType(_I32, LANES)), context.get_value_type(shorts)
     )
 
 

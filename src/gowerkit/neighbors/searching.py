@@ -10,6 +10,7 @@ from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from ..machine import require_memory
 from .bounds import make_steps
 from .heaps import NO_ROW, Heaps
+from .screening import screen_for
 from .traversal import ANY_DISTANCE, Scratch, Search, search_panels
 from .tree import Arranged, Tree
 
@@ -52,7 +53,7 @@ def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Se
         make_steps(x, y),
         queries.rows,
         table.rows,
-        tree,
+        tree._replace(screen=screen_for(tree.screen, x)),
         radius,
         queries is table,
         False,

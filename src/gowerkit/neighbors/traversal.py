@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.jit import helper, inline, kernel
-from ..engine.kernel import score
+from ..engine.kernel import presence, score
 from ..engine.lanes import LANES, count_bits, load, lowest_bit, spread, store, to_bits, where
 from ..engine.layout import aligned
 from ..engine.plan import Plan
 from ..engine.terms import Floats
 from .bounds import Outline, bound, draw_outline
 from .heaps import NO_ROW, Heaps, replace_worst, sort_heap
+from .screening import MOST_STEPS, draw_marks, steps_apart
 from .splitting import DEEPEST
 from .tree import Rows, Tree
 
@@ -45,12 +46,15 @@ class Scratch(NamedTuple):
     limits: Floats  # for each lane, the worst distance kept; then its row; then spare room
     bounds: Floats  # for each entry of the stack
     stack: NDArray[np.int64]  # a node, and a bit for each lane that is to visit it
+    marks: NDArray[np.uint16]  # the queries', for screening
 
     @classmethod
     def empty(cls, terms: int) -> "Scratch":
         floats = aligned((2 * DEEPEST + 7, LANES), np.float64)
         stack = np.empty((len(floats), 2), np.int64)
-        return cls(Outline.empty(terms), floats[:3], floats[3:], stack)
+        return cls(
+            Outline.empty(terms), floats[:3], floats[3:], stack, aligned((terms, LANES), np.uint16)
+        )
 
 
 @kernel
@@ -119,6 +123,7 @@ def _walk(
     """Visit the nodes that could improve a lane, nearest first. Returns the work done."""
     nodes, limits, stack, bounds = search.tree.nodes, scratch.limits, scratch.stack, scratch.bounds
     draw_outline(search.steps, search.queries.panels, panel, scratch.outline)
+    draw_marks(search.tree.screen, scratch.outline, scratch.marks)
     home = panel if search.same_rows and leaves[0] <= panel < leaves[1] else -1
     if home >= 0:
         _scan(search, heaps, limits, panel, lanes, home)
@@ -135,8 +140,11 @@ def _walk(
         if node.first_row == np.inf:  # all its rows are ruled out
             continue
         if node.first_leaf == node.last_leaf:
-            _scan(search, heaps, limits, panel, lanes, at)
             work += count_bits(lanes)
+            if len(search.tree.screen.gauges):
+                lanes = _screened(search, scratch, panel, lanes, at)
+            if lanes:
+                _scan(search, heaps, limits, panel, lanes, at)
             continue
         for child in range(2):
             reach = _reach(search, scratch.outline, panel, node.right if child else node.left)
@@ -169,8 +177,7 @@ def _push(scratch: Scratch, top: int, node: int, lanes: int, bounds: Any) -> int
 def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
     """The node's bounds, out of reach for lanes that may match none of its rows."""
     tree, queries = search.tree, search.queries
-    query_bytes = queries.panels.bytes, panel * queries.panels.bytes.shape[1] * LANES
-    node_bytes = tree.states, at // LANES * tree.states.shape[1] * LANES + at % LANES
+    query_bytes, node_bytes = _bytes(search, panel, at)
     bounds = bound(
         search.steps, search.reverse_plan, outline, query_bytes, tree.boxes, node_bytes, at
     )
@@ -178,6 +185,32 @@ def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
         classes, node = load(queries.classes, panel * LANES), tree.nodes[at]
         bounds = where((node.low_class <= classes) & (classes <= node.high_class), bounds, np.nan)
     return min(_OUT_OF_REACH, bounds)
+
+
+@inline
+def _bytes(search: Search, panel: int, at: int) -> tuple[Any, Any]:
+    """Where the bytes of a panel of queries and those of a node lie."""
+    queries, nodes = search.queries.panels.bytes, search.tree.states
+    return (
+        (queries, panel * queries.shape[1] * LANES),
+        (nodes, at // LANES * nodes.shape[1] * LANES + at % LANES),
+    )
+
+
+@inline
+def _screened(search: Search, scratch: Scratch, panel: int, lanes: int, leaf: int) -> int:
+    """The lanes for which some row of the leaf may still be near enough."""
+    screen, limits = search.tree.screen, scratch.limits
+    query_bytes, node_bytes = _bytes(search, panel, leaf)
+    allowed = load(limits, 0) * presence(search.reverse_plan, node_bytes, query_bytes)
+    store(limits, 2 * LANES, min(allowed * screen.steps + (screen.numbers + 1), MOST_STEPS))
+    passed = 0
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        apart = steps_apart(screen, scratch.marks, lane, search.tree.marks, leaf)
+        passed |= (to_bits(apart <= int(limits[2, np.uintp(lane)])) != 0) << lane
+    return passed
 
 
 @inline

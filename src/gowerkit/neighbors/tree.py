@@ -13,6 +13,7 @@ from ..engine.layout import MISSING_BYTE, Packed, Panels, aligned, pack
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import Floats, Integers, Term
 from .bounds import BOX, Outline, draw_outline, make_steps
+from .screening import NO_SCREEN, Screen, draw_marks, make_screen
 from .splitting import DEEPEST, split_into_leaves
 
 # Nodes are numbered leaves first, so a leaf's number is that of its panel.
@@ -39,9 +40,18 @@ class Tree(NamedTuple):
     boxes: NDArray[Any]  # [node, term]
     states: NDArray[np.uint8]  # the nodes' bytes, laid out as those of rows are
     root: int
+    screen: Screen
+    marks: NDArray[np.uint16]  # [leaf, gauge, lane]
 
 
-NO_TREE = Tree(np.empty(0, _NODE), np.empty((0, 0), BOX), np.empty((0, 0, LANES), np.uint8), 0)
+NO_TREE = Tree(
+    np.empty(0, _NODE),
+    np.empty((0, 0), BOX),
+    np.empty((0, 0, LANES), np.uint8),
+    0,
+    NO_SCREEN,
+    np.empty((0, 0, LANES), np.uint16),
+)
 
 
 @dataclass(frozen=True)
@@ -104,7 +114,9 @@ def grow_tree(table: Arranged, scheduler: Scheduler) -> Tree:
     count, steps = 2 * leaves - 1, make_steps(table.packed, table.packed)
     states = aligned((-(-count // LANES), *table.packed.panels.bytes.shape[1:]), np.uint8)
     root = leaves + int(table.depths.argmin()) if leaves > 1 else 0
-    tree = Tree(np.zeros(count, _NODE), np.empty((count, terms), BOX), states, root)
+    screen = make_screen(table.packed)
+    marks = aligned((leaves, len(screen.gauges), LANES), np.uint16)
+    tree = Tree(np.zeros(count, _NODE), np.empty((count, terms), BOX), states, root, screen, marks)
 
     def work(span: tuple[int, int]) -> None:
         _describe_leaves(steps, table.rows, tree, Outline.empty(terms), *span)
@@ -126,6 +138,7 @@ def _describe_leaves(
             classes = load(rows.classes, leaf * LANES)
             node.low_class, node.high_class = least(classes), greatest(classes)
         draw_outline(steps, rows.panels, leaf, outline)
+        draw_marks(tree.screen, outline, tree.marks[leaf])
         for term in range(len(steps)):
             box, first = tree.boxes[leaf, term], load(outline.first, term * LANES)
             if to_bits(first != first):
