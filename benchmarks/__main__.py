@@ -10,11 +10,15 @@ from pathlib import Path
 
 import llvmlite.binding
 
+from .chart import draw_chart
 from .timing import THREADS
 
 SUITES = ["matrix", "kinds", "search", "analysis", "estimators", "command", "dask", "survey"]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
-PACKAGES = "gowerkit numba numpy pandas scipy scikit-learn faiss-cpu gower gower-exp mixdist"
+PACKAGES = (
+    "gowerkit numba numpy pandas polars scipy scikit-learn dask "
+    "faiss-cpu kmedoids gower gower-exp mixdist"
+)
 
 
 def setting():
@@ -60,6 +64,7 @@ def main():
                 rewrite(f"{suite}.{table.__name__}", text)
     if options.write:
         rewrite("setting", setting() + "\n")
+        draw_chart(PAGE)
 
 
 def rewrite(key, text):

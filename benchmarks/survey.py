@@ -1,5 +1,9 @@
 """Every job on awkward tables of every size, to find the worst gaps."""
 
+import json
+import os
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -9,7 +13,7 @@ import polars as pl
 import gowerkit as gk
 
 from . import tables
-from .timing import THREADS, race, seconds
+from .timing import THREADS, race, seconds, times
 
 OPTIONS = {"threads": THREADS, "undefined": 1.0}
 LARGEST_MATRIX = 20_000
@@ -73,4 +77,37 @@ def shapes():
         yield {"Table": name, "Rows": f"{len(table):,}", **time_jobs(table)}
 
 
-TABLES = [sizes, shapes]
+def typical_times():
+    diamonds, tv = tables.real("diamonds"), tables.real("TV16")
+    calls = {
+        "`condensed`, 15,000 rows of diamonds": partial(
+            gk.condensed, tables.sample(diamonds, 15_000)
+        ),
+        "`condensed`, 15,000 rows of TV16": partial(gk.condensed, tables.sample(tv, 15_000)),
+        "`nearest`, diamonds": partial(gk.nearest, diamonds),
+        "`nearest`, TV16": partial(gk.nearest, tv),
+        "`nearest`, 50 random columns": partial(gk.nearest, tables.random(30_000, 35, 15)),
+        "`kmedoids`, diamonds": partial(gk.kmedoids, diamonds, 8),
+        "`pcoa`, diamonds": partial(gk.pcoa, diamonds),
+    }
+    return {name: race(partial(call, threads=THREADS), budget=2)[0] for name, call in calls.items()}
+
+
+def narrower_registers():
+    """The kernels compiled for this processor, and for AVX2 alone (x86 only)."""
+    script = "import json; from benchmarks.survey import *; print(json.dumps(typical_times()))"
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2"}
+    native, narrow = (
+        json.loads(subprocess.check_output([sys.executable, "-c", script], env=os.environ | extra))
+        for extra in ({}, avx2)
+    )
+    for name, taken in native.items():
+        yield {
+            "Job": name,
+            "Native": seconds(taken),
+            "AVX2": seconds(narrow[name]),
+            "Ratio": times(narrow[name] / taken),
+        }
+
+
+TABLES = [sizes, shapes, narrower_registers]

@@ -3,8 +3,7 @@
 Only the speed of a search depends on the splits, so they work on float32 keys and on samples.
 """
 
-import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +20,11 @@ DEEPEST = _DEEPEST_UNEVEN + 40
 _SMALLEST_SIDE = LANES // 2
 _THREADED_ROWS = 8192
 _ROWS_A_TASK = 200_000
+_FEWEST_UNEVEN = 2 * LANES  # rows; smaller nodes split evenly, which fills the leaves
 
-_NUM = float(os.environ.get("NUM", 0.5))
-_GAP = float(os.environ.get("GAP", 0.5))
-_SMALL = int(os.environ.get("SMALL", 128))
-_ENT = float(os.environ.get("ENT", 1))
+# What a split is worth, found by trial on real tables.
+_LEVELS_A_NUMBER = 2.0  # of splitting, before its bounds pay off
+_PARTED_GAPS = 0.5  # for parting a gap from a value, as a partial distance
 
 
 class Leaves(NamedTuple):
@@ -45,7 +44,6 @@ class _Work(NamedTuple):
     values: NDArray[np.float32]  # scratch, as are the rest
     spare_values: NDArray[np.float32]
     spare_order: NDArray[np.int64]
-    tune: Any
 
 
 def split_into_leaves(terms: list[Term], classes: Floats | None, scheduler: Scheduler) -> Leaves:
@@ -64,12 +62,8 @@ def split_into_leaves(terms: list[Term], classes: Floats | None, scheduler: Sche
         np.empty(rows, np.float32),
         np.empty(rows, np.float32),
         np.empty(rows, np.int64),
-        (_NUM, _GAP, _SMALL, _ENT),
     )
-    small = LANES * 8 if scheduler.threads == 1 and rows < _ROWS_A_TASK else 0
-    small = (
-        rows if small else min(_ROWS_A_TASK, max(_THREADED_ROWS, rows // (2 * scheduler.threads)))
-    )
+    small = min(_ROWS_A_TASK, max(_THREADED_ROWS, rows // (2 * scheduler.threads)))
     pending = [(0, rows, 1, 0)]
 
     def advance(node: tuple[int, int, int, int]) -> None:
@@ -114,12 +108,8 @@ def _split(work: _Work, stack: NDArray[np.int64], sample: NDArray[np.float32], o
             cut = _partition(work, term, start, stop, cut, depth < _DEEPEST_UNEVEN)
         work.cuts[cut] = depth
         for low, high in (cut, stop), (start, cut):
-            stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3] = (
-                low,
-                high,
-                depth + 1,
-                term < 0,
-            )
+            stack[top, 0], stack[top, 1] = low, high
+            stack[top, 2], stack[top, 3] = depth + 1, term < 0
             top += 1
         if once:
             break
@@ -134,7 +124,7 @@ def _choose_term(work: _Work, start: int, stop: int, sample: NDArray[np.float32]
         for at in range(_SAMPLE):
             row = work.order[np.uintp(start + int((at + 0.5) * stride))]
             sample[0, at] = sample[0, at + _SAMPLE] = work.keys[term, np.uintp(row)]
-        gain = _gain(sample, work.is_label[term], work.tune) * work.weights[term]
+        gain = _gain(sample, work.is_label[term]) * work.weights[term]
         if gain > best_gain:
             best, best_gain = term, gain
     if best >= 0 and work.weights[0] < np.inf:
@@ -149,7 +139,7 @@ def _choose_term(work: _Work, start: int, stop: int, sample: NDArray[np.float32]
 
 
 @inline
-def _gain(sample: NDArray[np.float32], is_label: bool, tune: Any) -> float:
+def _gain(sample: NDArray[np.float32], is_label: bool) -> float:
     """The mean gap among the sampled keys, for each level of splitting that it takes to earn it."""
     zero, one = np.float32(0), np.float32(1)
     shifts, missing, apart = 8, 0, 0.0
@@ -164,8 +154,8 @@ def _gain(sample: NDArray[np.float32], is_label: bool, tune: Any) -> float:
         apart += sample[1, at]
     apart /= shifts * _SAMPLE
     mixed = 2 * missing * (_SAMPLE - missing) / _SAMPLE**2
-    levels = max(1.0, -np.log2(1.002 - apart)) ** tune[3] if is_label else 1 / tune[0]
-    return float(apart / levels + tune[1] * mixed)
+    levels = max(1.0, -np.log2(1.002 - apart)) if is_label else _LEVELS_A_NUMBER
+    return float(apart / levels + _PARTED_GAPS * mixed)
 
 
 @helper
@@ -175,7 +165,7 @@ def _partition(work: _Work, term: int, start: int, stop: int, even: int, uneven:
     for at in range(np.uintp(start), np.uintp(stop)):
         values[at] = work.keys[term, np.uintp(work.order[at])]
         missing += values[at] < 0
-    uneven = uneven and size > work.tune[2]
+    uneven = uneven and size > _FEWEST_UNEVEN
     # Gaps go on their own, since one of them voids the term's bound for a whole node.
     target = start if uneven and missing >= 4 else even
     low, high = start, stop
