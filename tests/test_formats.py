@@ -55,7 +55,9 @@ def test_a_sheet_gives_what_its_csv_gives(command, rows):
 
 
 def test_choosing_a_sheet(command):
-    save_workbook({"first": [["x"], [1], [2]], "second": ROWS})
+    save_workbook({"first": [["Survey"], ["by", "us"]], "second": ROWS})
+    assert "cover page" in command("describe book.xlsx", 1)[1]
+    save_workbook({"first": [["x", "y"], [1, 2], [2, 3]], "second": ROWS})
     assert "'second' instead" in command("describe book.xlsx")[1]
     for sheet in "second", "2":
         assert "flag" in command(f"describe book.xlsx --sheet {sheet}")[0]

@@ -93,6 +93,11 @@ def _choose(
                 for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
                     row[left] = rows[top][left]
             others = choices[at + 1 :]
+            if others and sum(len(row) - row.count("") > 1 for row in rows[:SAMPLE_RECORDS]) < 3:
+                raise GowerError(
+                    f"{name}: the sheet {title!r} looks like a cover page. Choose one of "
+                    f"{listing(choices[at:])} with --sheet."
+                )
             return title, rows, [f"--sheet can choose {listing(others)} instead"] * bool(others)
     return choices[0], [], []
 
