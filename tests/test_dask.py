@@ -115,7 +115,7 @@ def test_the_commands(client, command, penguins):
     for line in "neighbors folder --id name", "neighbors folder --ignore name --query folder -k 2":
         assert command(line + remotely)[0] == command(line)[0]
     command("matrix folder --id name -o d.zarr" + remotely)
-    assert_same(da.from_zarr("d.zarr").compute(), gk.matrix(penguins))
+    assert_same(da.from_zarr(Path("d.zarr").resolve()).compute(), gk.matrix(penguins))
     command("cluster folder --id name -k 3 --save model.json -o out.parquet" + remotely)
     expected = table.assign(cluster=gk.load("model.json").predict(table))
     assert pd.read_parquet("out.parquet").to_csv() == expected.to_csv()

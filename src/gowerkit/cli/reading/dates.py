@@ -49,5 +49,5 @@ def _parse(text: pl.Series, layouts: list[str], known: pl.Series) -> pl.Series:
             break
         dates = text.str.to_datetime(layout + ending, time_unit="us", strict=False)
         dates = dates.dt.replace_time_zone(None)
-        known = known.fill_null(dates.set(dates.dt.year().fill_null(0) < 100, None))
+        known = known.fill_null(pl.select(pl.when(dates.dt.year() >= 100).then(dates)).to_series())
     return known
