@@ -161,3 +161,17 @@ def test_a_label_merged_over_rows_belongs_to_each(command):
     book.active.merge_cells("A2:A3")
     book.save("book.xlsx")
     assert command("cluster book.xlsx -k 1")[0].splitlines()[2] == "north,2,0"
+
+
+def test_types_that_only_pandas_knows(command):
+    grade = pd.Categorical(["low", None, "high"], ["low", "mid", "high"], ordered=True)
+    months = pd.period_range("2020", periods=3, freq="M")
+    pd.DataFrame({"x": [1, 2, 3], "grade": grade, "month": months}).to_parquet("a.parquet")
+    assert "low < mid < high" in command("describe a.parquet --ignore month")[0]
+
+
+def test_huge_integers_and_units_survive(command):
+    Path("a.csv").write_text("x,big,share\n1,9223372036854775809,5%\n2,1,\n3,2,9%\n")
+    assert command("impute a.csv")[0].splitlines()[2] == "2,1,7%"
+    command("impute a.csv -o a.parquet")
+    assert pd.read_parquet("a.parquet")["big"][0] == 2**63 + 1

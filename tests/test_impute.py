@@ -124,3 +124,25 @@ def test_gaps_without_a_donor_are_reported():
     table = {"x": [1, 2, None], "y": [None, 5, None], "z": [None] * 3}
     with pytest.warns(gk.GowerWarning, match=r"1 in 'x' \(rows 2\).*3 in 'z'"):
         assert gk.impute(table) == table | {"y": [5, 5, None]}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([1500, None, 2500], pa.timestamp("ns")),
+        pa.array(["a", None, "b"], pa.string_view()),
+        pa.array([1, None, 3]).dictionary_encode(),
+        pa.array([["a"], None, ["c"]]),
+        pa.array([2**64 - 1, None, 2**64 - 1], pa.uint64()),
+    ],
+    ids=lambda column: str(column.type),
+)
+def test_a_donors_cell_is_copied_exactly(column):
+    filled = gk.impute(pa.table({"x": [1, 2, 4], "c": column}))["c"]
+    assert (filled.type, filled[1].as_py()) == (column.type, column[0].as_py())
+
+
+def test_numbers_of_other_types():
+    assert gk.impute({"x": [1, 2, 3], "c": [np.float64(1), None, np.float64(2)]})["c"][1] == 1.5
+    table = {"x": [1, 2], "a": [Decimal(1), Decimal(100)], "b": [Decimal(3), None]}
+    assert gk.impute(table, columns={"s": gk.Shares(["a", "b"])})["b"][1] == 300

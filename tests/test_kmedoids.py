@@ -65,7 +65,7 @@ def test_a_range_is_chosen_from_by_silhouette(penguins):
 @pytest.mark.parametrize("copies", [4, 3000])
 def test_fewer_distinct_rows_than_k(copies):
     table = {"x": [0] * copies + [1] * copies + [5]}
-    with pytest.warns(gk.GowerWarning, match="only 3 distinct rows"):
+    with pytest.warns(gk.GowerWarning, match="too few distinct rows for 5 clusters, so it gets 3"):
         found = gk.kmedoids(table, 5)
     assert (found.sizes.tolist(), found.loss) == ([copies, copies, 1], 0)
 

@@ -47,7 +47,7 @@ class Report:
         columns = self.to_dict()
         for field, values in columns.items():
             types = set(map(type, values)) - {type(None)}
-            if len(types) > 1 or types & {list, tuple}:
+            if len(types) > 1 or types & {list, tuple, dict}:
                 columns[field] = [None if value is None else str(value) for value in values]
         return pl.DataFrame(columns)
 

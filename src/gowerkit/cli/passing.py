@@ -1,5 +1,6 @@
 """The input's rows on their way to the output."""
 
+import re
 from collections.abc import Iterable
 
 import polars as pl
@@ -43,13 +44,20 @@ def _with_fills(text: pl.Series, before: pl.Series, after: pl.Series) -> pl.Seri
     rows = (before.is_null() & after.is_not_null()).arg_true()
     known = before.arg_unique()
     plain = after[rows].cast(pl.String)
-    if after.dtype.is_float():
+    if after.dtype.is_numeric():
         examples = known.filter(before[known].is_not_null()).head(10_000)
-        readings = numbers.readings(text[examples].str.strip_chars())
-        if not readings[numbers.POINT].cast(float).equals(before[examples]):
-            plain = plain.str.replace(".", ",", literal=True)
+        plain = _spelt_like(after[rows], text[examples].str.strip_chars(), before[examples])
     spelt = after[rows].replace_strict(before[known], text[known], default=plain)
     return text.clone().scatter(rows, spelt)
+
+
+def _spelt_like(new: pl.Series, examples: pl.Series, values: pl.Series) -> pl.Series:
+    """New numbers with the decimal mark and the symbol or unit that the examples have."""
+    text = (new.round_sig_figs(15) if new.dtype.is_float() else new).cast(pl.String)
+    if not numbers.readings(examples)[numbers.POINT].cast(float).equals(values.cast(float)):
+        text = text.str.replace(".", ",", literal=True)
+    around = re.fullmatch(r"[-+(]?([^\d.,]*?)[-+]?[\d.,].*?([^\d.,)-]*)", examples[0])
+    return around[1] + text + around[2] if around else text
 
 
 def _typed(text: pl.Series, read: pl.Series) -> pl.Series:

@@ -75,7 +75,8 @@ def write_table(parts: Iterable[pl.DataFrame], path: str | None, header: bool = 
             write_sheet(_flat(pl.concat(parts)), file, header)
             return
         if ending == ".parquet":
-            pl.concat(parts).write_parquet(file)
+            # Other libraries cannot read 128-bit integers.
+            pl.concat(parts).cast({pl.Int128: pl.Decimal(38, 0)}).write_parquet(file)
             return
         separator = "\t" if ending == ".tsv" else ","
         for number, part in enumerate(parts):
@@ -101,6 +102,9 @@ def _as_array(frame: pl.DataFrame, path: str | None) -> Any:
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Text in place of the types that a cell of a spreadsheet cannot have."""
+    for name, dtype in frame.schema.items():
+        if dtype.base_type().__name__ == "Extension":
+            raise GowerError(f"Column {name!r} has a type that only Parquet can hold. Write that.")
     frame = frame.with_columns(
         (cs.categorical() | cs.enum()).cast(pl.String),
         cs.list(~cs.nested()).cast(pl.List(pl.String)).list.join(";"),

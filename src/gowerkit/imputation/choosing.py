@@ -1,5 +1,7 @@
 """The value that a few donors agree on."""
 
+from decimal import Decimal
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from ..encoding import pair_distances, variable_terms
 from ..engine.terms import INTERVAL, LABEL, PRECISE, SPAN, Floats, Integers, Term
 from ..table import Name, Table
 from ..table.filling import Change, cells_at
+from ..table.values import NUMBER
 
 
 def choose_cells(
@@ -25,23 +28,25 @@ def choose_cells(
         finer = terms[0].planes[-1].reshape(donors.shape)
         ordered, counts = np.take_along_axis(donors, np.lexsort((finer, keys)), 1), present.sum(1)
         lower, upper = ordered[each, (counts - 1) // 2], ordered[each, counts // 2]
-        cells = cells_at(pool.raw(name), lower)
-        if isinstance(kind, Numeric):
-            even = np.flatnonzero(lower != upper)
-            for at, cell in zip(even.tolist(), cells_at(pool.raw(name), upper[even]), strict=True):
-                cells[at] = _between(cells[at], cell)
-        return {name: (rows, cells)}
-    chosen = donors[each, _most_central(terms, keys)]
-    if kind.sources(name) == (name,):
-        return {name: (rows, cells_at(pool.raw(name), chosen))}
-    return _parts_of_a_whole(kind.sources(name), pool, chosen, table, rows)
+        if isinstance(kind, Numeric) and (lower != upper).any():
+            low, high = (cells_at(pool.raw(name), chosen) for chosen in (lower, upper))
+            if isinstance(low[0], Real) and pool[name].numbers().unit == NUMBER:
+                return {name: (rows, list(map(_between, low, high)))}
+        chosen = lower
+    else:
+        chosen = donors[each, _most_central(terms, keys)]
+    if kind.sources(name) != (name,):
+        return _parts_of_a_whole(kind.sources(name), pool, chosen, table, rows)
+    return {name: (rows, chosen if pool is table else cells_at(pool.raw(name), chosen))}
 
 
 def _between(low: Any, high: Any) -> Any:
-    """The median of an even count. Only numbers are averaged, and whole ones stay whole."""
-    if type(low) is type(high) is int:
-        return (low + high) // 2
-    return low / 2 + high / 2 if {type(low), type(high)} <= {int, float} else low
+    """The median of an even count. Whole numbers stay whole."""
+    if low == high:
+        return low
+    if isinstance(low, Integral) and isinstance(high, Integral):
+        return (int(low) + int(high)) // 2
+    return low / 2 + high / 2
 
 
 def _most_central(terms: list[Term], keys: Floats) -> Integers:
@@ -67,7 +72,7 @@ def _parts_of_a_whole(
     gaps = np.isnan(own)
     ours, theirs = (np.where(gaps, 0, parts).sum(axis=0) for parts in (own, given))
     factors = np.divide(ours, theirs, out=np.ones(len(rows)), where=(ours > 0) & (theirs > 0))
-    changes = {}
+    changes: dict[Name, Change] = {}
     for name, gap in zip(sources, gaps, strict=True):
         pairs = zip(cells_at(pool.raw(name), chosen[gap]), factors[gap].tolist(), strict=True)
         if cells := [_scaled(*pair) for pair in pairs]:
@@ -76,6 +81,6 @@ def _parts_of_a_whole(
 
 
 def _scaled(cell: Any, factor: float) -> Any:
-    if isinstance(cell, int):
-        return round(cell * factor)
-    return cell * factor if isinstance(cell, float) else cell
+    if isinstance(cell, Decimal):
+        return (cell * Decimal(factor)).quantize(cell)
+    return round(int(cell) * factor) if isinstance(cell, Integral) else cell * factor

@@ -70,7 +70,8 @@ def joining_edges(heaps: Heaps, nearest_among: Callable[[Integers, Any], Any]) -
         if not len(order):
             raise GowerError(
                 f"The graph cannot be connected: the part with row {outside.argmax()} can be "
-                "compared with no other. Drop its rows, or use missing='distinct'."
+                "matched with no other. Do without by=, or if gaps are the cause, drop its rows "
+                "or use missing='distinct'."
             )
         best = order[np.unique(parts[order], return_index=True)[1]]
         edges.append((best, partners[best], distances[best]))

@@ -157,6 +157,8 @@ class Index:
                 "include_self, symmetric and connected are for the table's own graph, so they "
                 "take no queries."
             )
+        if not (isinstance(min_distance, numbers.Real) and 0 <= float(min_distance) <= 1):
+            raise GowerError(f"min_distance must be from 0 to 1, not {min_distance!r:.60}.")
         scheduler = self._scheduler(threads, progress)
         if k is None:
             heaps = self._within(radius, queries, scheduler)

@@ -243,7 +243,7 @@ class Lists:
 
     @cached_property
     def _starts(self) -> Integers:
-        return np.append(0, np.cumsum(self.sizes.clip(0)))
+        return np.append(0, np.cumsum(self.sizes.clip(0)))[:-1]
 
     def take(self, rows: Integers) -> "Lists":
         sizes = self.sizes[rows].clip(0)

@@ -6,14 +6,14 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals import dependencies as libraries
 
 from .column import Integers
 from .reading import Name, Table
 
-Change = tuple[Integers, list[Any]]  # rows, and their new cells
+# Rows, and their new cells or the rows to copy those from. A copy is exact for any type.
+Change = tuple[Integers, list[Any] | Integers]
 
 
 def cells_at(column: Any, rows: Integers) -> list[Any]:
@@ -22,9 +22,8 @@ def cells_at(column: Any, rows: Integers) -> list[Any]:
         return list(column.take(rows).tolist())
     if isinstance(column, np.ndarray):
         return list(column[rows] if column.dtype.kind in "mM" else column[rows].tolist())
-    series = nw.from_native(column, series_only=True, pass_through=True)
-    if isinstance(series, nw.Series):
-        return series[rows].to_list()
+    if libraries.is_polars_series(column):
+        return column.gather(rows).to_list()
     cells = column.to_pylist() if hasattr(column, "to_pylist") else column
     return [cells[row] for row in rows.tolist()]
 
@@ -32,7 +31,7 @@ def cells_at(column: Any, rows: Integers) -> list[Any]:
 def with_cells(data: Any, table: Table, changes: Mapping[Name, Change]) -> Any:
     """`table` is `data` as it was read."""
     if isinstance(data, list | tuple):
-        return _changed_records(data, changes)
+        return _changed_records(data, table, changes)
     columns = {name: _changed(table.raw(name), *change) for name, change in changes.items()}
     if isinstance(data, Mapping):
         return {name: columns.get(name, copy.copy(data[name])) for name in data}
@@ -54,28 +53,35 @@ def with_cells(data: Any, table: Table, changes: Mapping[Name, Change]) -> Any:
     return data
 
 
-def _changed(column: Any, rows: Integers, cells: list[Any]) -> Any:
-    """The column keeps its type, unless the cells come from a table whose type it cannot hold."""
-    order = np.arange(len(column))
-    order[rows] = len(column) + np.arange(len(rows))
+def _changed(column: Any, rows: Integers, new: list[Any] | Integers) -> Any:
+    """The column keeps its type, unless that cannot hold the new cells."""
+    order, cells = np.arange(len(column)), new if isinstance(new, list) else []
+    order[rows] = len(column) + np.arange(len(rows)) if cells else new
     if libraries.is_pandas_like_series(column):
-        return _appended_to_pandas(column, cells).take(order).set_axis(column.index)
+        longer = _appended_to_pandas(column, cells) if cells else column
+        return longer.take(order).set_axis(column.index)
     if libraries.is_polars_series(column):
-        return _appended_to_polars(column, cells).gather(order)
+        return (_appended_to_polars(column, cells) if cells else column).gather(order)
     if hasattr(column, "to_pylist"):
-        pa = libraries.get_pyarrow()
-        column = column.cast(pa.infer_type(cells)) if column.type == pa.null() else column
-        chunks = getattr(column, "chunks", [column])
-        taken = pa.chunked_array([*chunks, pa.array(cells).cast(column.type)]).take(order)
-        return taken if hasattr(column, "chunks") else taken.combine_chunks()
+        return _taken_from_arrow(column, cells, order)
     if isinstance(column, np.ndarray):
-        column = column.astype(
-            object if isinstance(cells[0], str) and column.dtype.kind == "f" else column.dtype
-        )
+        if not cells:
+            return column[order]
+        is_text = isinstance(cells[0], str) and column.dtype.kind == "f"
+        column = column.astype(object if is_text else column.dtype)
         column[rows] = _objects(cells) if column.dtype == object else cells
         return column
     every = [*column, *cells]
     return (tuple if isinstance(column, tuple) else list)(every[at] for at in order.tolist())
+
+
+def _taken_from_arrow(column: Any, cells: list[Any], order: Integers) -> Any:
+    pa = libraries.get_pyarrow()
+    own = pa.infer_type(cells) if column.type == pa.null() else column.type
+    workable = pa.large_string() if own == pa.string_view() else own  # views have no take
+    chunks = getattr(column.cast(workable), "chunks", [column.cast(workable)])
+    taken = pa.chunked_array([*chunks, pa.array(cells, workable)] if cells else chunks).take(order)
+    return taken.cast(own) if hasattr(column, "chunks") else taken.combine_chunks().cast(own)
 
 
 def _appended_to_pandas(column: Any, cells: list[Any]) -> Any:
@@ -86,7 +92,7 @@ def _appended_to_pandas(column: Any, cells: list[Any]) -> Any:
             column = column.cat.add_categories(unknown)
     extra = pd.Series(_objects(cells), dtype=object)
     if column.dtype.kind != "f" or not isinstance(cells[0], bool | str):
-        with contextlib.suppress(TypeError, ValueError):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
             return pd.concat([column, extra.astype(column.dtype)])
     return pd.concat([column.astype(object), extra]).infer_objects()
 
@@ -104,9 +110,10 @@ def _objects(cells: list[Any]) -> Any:
     return np.fromiter(cells, object, len(cells))
 
 
-def _changed_records(records: Any, changes: Mapping[Name, Change]) -> Any:
+def _changed_records(records: Any, table: Table, changes: Mapping[Name, Change]) -> Any:
     by_row: list[dict[Any, Any]] = [{} for _ in records]
     for name, (rows, cells) in changes.items():
+        cells = cells if isinstance(cells, list) else cells_at(table.raw(name), cells)
         for row, cell in zip(rows.tolist(), cells, strict=True):
             by_row[row][name] = cell
     return type(records)(map(_changed_record, records, by_row))

@@ -27,6 +27,8 @@ def from_series(place: str, native: Any) -> Column:
         if native.dtype.name in ("str", "string", "category"):
             return _pandas_labels(place, native)
     elif is_polars_series(native):
+        if native.dtype.base_type().__name__ == "Extension":
+            raise unusable(place, native.dtype)
         if native.dtype.to_python() is str:
             return _polars_labels(place, native)
         if native.dtype.is_float() or (native.dtype == _polars().Int64 and not native.has_nulls()):

@@ -41,7 +41,7 @@ class Table:
 
     @property
     def _called(self) -> str:
-        return f"The table {self.title}".strip()
+        return self.title.capitalize() if " " in self.title else f"The table {self.title}".strip()
 
     def __contains__(self, name: Name) -> bool:
         return name in self._columns

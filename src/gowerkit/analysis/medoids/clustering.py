@@ -60,7 +60,7 @@ class Clustering:
         A row that can be compared with no medoid gets -1.
         """
         scheduler, definition = Scheduler(threads, progress), self.metric._definition
-        centers = definition.read(read_table(self._centers, "of medoids"))
+        centers = definition.read(read_table(self._centers, "the medoids"))
         terms = definition.encode(definition.read(read_rows(rows)), centers)
         x, y = pack(definition.encode(centers)), pack(terms, None, scheduler)
         found = assign(make_plan(x, y), x, np.arange(self.k), y, definition.fill_value, scheduler)

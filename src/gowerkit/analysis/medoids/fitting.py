@@ -63,8 +63,8 @@ def kmedoids(
     assert best
     if len(best.medoids) < counts[0]:
         warn(
-            f"The table has only {len(best.medoids)} distinct rows, so there are that many "
-            f"clusters and not {counts[0]}."
+            f"The table has too few distinct rows for {counts[0]} clusters, so it gets "
+            f"{len(best.medoids)}."
         )
     return Clustering(
         *best,

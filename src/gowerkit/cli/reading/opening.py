@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import re
 import sys
 import zlib
@@ -29,13 +30,16 @@ def read_source(path: str, options: Namespace) -> Source:
     name = "standard input" if path == "-" else path
     try:
         if Path(path).is_dir():
-            source = _read_parquet(name, scan_folder(path))
+            source = _read_parquet(name, scan_folder(path), next(Path(path).rglob("*.parquet")))
         else:
             source = _read_content(name, _content(name, path), options)
     except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise GowerError(f"{name} is damaged: {str(error).splitlines()[0]}") from None
     if source.cells.is_empty():
         raise GowerError(f"{name} has no rows of data.")
+    for column in source.cells.columns:
+        if re.fullmatch(r"\*|\^.*\$", column):  # Polars would take it for a pattern
+            raise GowerError(f"{name}: a column cannot be named {column!r}. Rename it.")
     return source
 
 
@@ -66,7 +70,7 @@ def _read_all(name: str, stream: Any) -> bytes:
 
 def _read_content(name: str, content: bytes, options: Namespace) -> Source:
     if content.startswith(b"PAR1") or name.lower().endswith(".parquet"):
-        return _read_parquet(name, pl.scan_parquet(io.BytesIO(content)))
+        return _read_parquet(name, pl.scan_parquet(io.BytesIO(content)), io.BytesIO(content))
     if content.startswith(_WORKBOOKS):
         return read_sheet(name, content, options)
     text = _decode(name, content, options.encoding)
@@ -89,11 +93,27 @@ def scan_folder(path: str) -> pl.LazyFrame:
     return pl.scan_parquet(files, glob=False, hive_partitioning=files[0].parent != Path(path))
 
 
-def _read_parquet(name: str, scan: pl.LazyFrame) -> Source:
+def _read_parquet(name: str, scan: pl.LazyFrame, file: Any) -> Source:
     _require_room(name, 4 * len(scan.collect_schema()) * scan.select(pl.len()).collect().item())
     source = Source(name, scan.collect())
     source.index = next((name for name in UNNAMED_INDEXES if name in source.cells), None)
+    for column in json.loads(pl.read_parquet_metadata(file).get("pandas", "{}")).get("columns", ()):
+        if (column["metadata"] or {}).get("ordered") and source.cells.schema.get(
+            column["name"]
+        ) == pl.Categorical:
+            _restore_order(source, column["name"], file)
     return source
+
+
+def _restore_order(source: Source, name: str, file: Any) -> None:
+    """Polars drops the order of the categories that pandas saved."""
+    try:
+        from pyarrow import parquet
+    except ImportError:
+        source.remarks.append(f"{name!r} has an order, which needs pyarrow or --levels to count")
+        return
+    levels = parquet.ParquetFile(file).read_row_group(0, [name])[name].chunk(0).dictionary
+    source.cells = source.cells.cast({name: pl.String}).cast({name: pl.Enum(levels.to_pylist())})
 
 
 def _decode(name: str, content: bytes, encoding: str | None) -> str:
