@@ -7,14 +7,16 @@ import numpy as np
 from .jit import inline
 from .lanes import (
     LANES,
+    PART,
     Lanes,
     as_words,
     count_ones,
-    load,
+    join_parts,
+    load_part,
     magnitude,
     multiply_add,
-    repeat,
-    spread,
+    repeat_part,
+    spread_part,
     to_floats,
     where,
 )
@@ -28,11 +30,28 @@ _MOST_IN_A_BYTE = 255
 @inline
 def score(plan: Plan, x: Panels, row: int, y: Panels, panel: int) -> Lanes:
     """Distances from a row of x to the rows of a panel of y, NaN where nothing compares."""
+    first = last = spread_part(0.0)
+    for start in range(0, LANES, PART):
+        first, last = last, _score_part(plan, x, row, y, panel, start)
+    return join_parts(first, last)
+
+
+@inline
+def presence(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
+    """The denominator: the weight of the terms that can be compared."""
+    first = last = spread_part(0.0)
+    for start in range(0, LANES, PART):
+        first, last = last, _presence_part(plan, x_bytes, (y_bytes[0], y_bytes[1] + start))
+    return join_parts(first, last)
+
+
+@inline
+def _score_part(plan: Plan, x: Panels, row: int, y: Panels, panel: int, start: int) -> Lanes:
     home, lane = row // LANES, row % LANES
     x_bytes = x.bytes, home * x.bytes.shape[1] * LANES + lane
-    y_bytes = y.bytes, panel * y.bytes.shape[1] * LANES
+    y_bytes = y.bytes, panel * y.bytes.shape[1] * LANES + start
     a = x.floats, home * x.floats.shape[1] * LANES + lane
-    b = y.floats, panel * y.floats.shape[1] * LANES
+    b = y.floats, panel * y.floats.shape[1] * LANES + start
     total = _count_differences(plan, x_bytes, y_bytes)
     for position in range(len(plan.runs)):
         run = plan.runs[position]
@@ -45,19 +64,19 @@ def score(plan: Plan, x: Panels, row: int, y: Panels, panel: int) -> Lanes:
             total = _add_run(total, LABEL, run, plan.factors, a, b)
         else:
             total = _add_run(total, run.form, run, plan.factors, a, b)
-    return min(total / presence(plan, x_bytes, y_bytes), 1.0)
+    return min(total / _presence_part(plan, x_bytes, y_bytes), 1.0)
 
 
 @inline
 def _count_differences(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
     """How many of the labels kept in bytes differ."""
     (x, i), (y, j) = x_bytes, y_bytes
-    total, start = spread(0.0), 0
+    total, start = spread_part(0.0), 0
     while start < plan.labels:
         stop = min(plan.labels, start + _MOST_IN_A_BYTE)
-        count = spread(np.uint8(0))
+        count = spread_part(np.uint8(0))
         for plane in range(start, stop):
-            a, b = repeat(x, i + plane * LANES), load(y, j + plane * LANES)
+            a, b = repeat_part(x, i + plane * LANES), load_part(y, j + plane * LANES)
             differ = (a != b) & _comparable(a, b) if plan.label_gaps else a != b
             count = where(differ, count + 1, count)
         total, start = total + to_floats(count), stop
@@ -65,21 +84,20 @@ def _count_differences(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
 
 
 @inline
-def presence(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
-    """The denominator: the weight of the terms that can be compared."""
+def _presence_part(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
     (x, i), (y, j) = x_bytes, y_bytes
-    total, start = spread(plan.presence), 0
+    total, start = spread_part(plan.presence), 0
     while start < plan.unit_states:
         stop = min(plan.unit_states, start + _MOST_IN_A_BYTE)
-        count = spread(np.uint8(0))
+        count = spread_part(np.uint8(0))
         for position in range(start, stop):
             state = plan.states[np.uintp(position)]
-            compared = _comparable(repeat(x, i + state.x), load(y, j + state.y))
+            compared = _comparable(repeat_part(x, i + state.x), load_part(y, j + state.y))
             count = where(compared, count + 1, count)
         total, start = total + to_floats(count), stop
     for position in range(start, len(plan.states)):
         state = plan.states[np.uintp(position)]
-        compared = _comparable(repeat(x, i + state.x), load(y, j + state.y))
+        compared = _comparable(repeat_part(x, i + state.x), load_part(y, j + state.y))
         total = where(compared, total + state.presence, total)
     return total
 
@@ -104,7 +122,7 @@ def _add_run(total: Lanes, form: int, run: Any, factors: Any, a: Any, b: Any) ->
 @inline
 def _gap(form: int, run: Any, cap: float, x: Floats, i: int, y: Floats, j: int) -> Lanes:
     """One term's gaps, from planes at flat offsets i and j; 0 where it cannot be compared."""
-    a, b = repeat(x, i), load(y, j)
+    a, b = repeat_part(x, i), load_part(y, j)
     if form == COMPLETE:
         return magnitude(a - b)
     if form == LABEL:
@@ -116,10 +134,10 @@ def _gap(form: int, run: Any, cap: float, x: Floats, i: int, y: Floats, j: int) 
     elif form == ARC:
         gap = min(magnitude(a - b), 2 * cap - magnitude(a - b))
     elif form == SPAN:
-        gap = min(max(a - load(y, j + LANES), b - repeat(x, i + LANES)), cap)
+        gap = min(max(a - load_part(y, j + LANES), b - repeat_part(x, i + LANES)), cap)
     elif form == PRECISE:
-        a_rest = repeat(x, i + LANES) if run.x_planes > 1 else spread(0.0)
-        b_rest = load(y, j + LANES) if run.y_planes > 1 else spread(0.0)
+        a_rest = repeat_part(x, i + LANES) if run.x_planes > 1 else spread_part(0.0)
+        b_rest = load_part(y, j + LANES) if run.y_planes > 1 else spread_part(0.0)
         gap = min(magnitude((a - b) + (a_rest - b_rest)), cap)
     else:
         shared = to_floats(_count_shared(form, run, x, i, y, j))
@@ -130,12 +148,14 @@ def _gap(form: int, run: Any, cap: float, x: Floats, i: int, y: Floats, j: int) 
 @inline
 def _count_shared(form: int, run: Any, x: Floats, i: int, y: Floats, j: int) -> Lanes:
     """The size of the intersection of two sets."""
-    shared = spread(0)
+    shared = spread_part(0)
     for y_plane in range(1, run.y_planes):
-        b = load(y, j + y_plane * LANES)
+        b = load_part(y, j + y_plane * LANES)
         if form == BIT_SET:
-            shared = shared + count_ones(as_words(repeat(x, i + y_plane * LANES)) & as_words(b))
+            shared = shared + count_ones(
+                as_words(repeat_part(x, i + y_plane * LANES)) & as_words(b)
+            )
         else:
             for x_plane in range(1, run.x_planes):
-                shared = where(repeat(x, i + x_plane * LANES) == b, shared + 1, shared)
+                shared = where(repeat_part(x, i + x_plane * LANES) == b, shared + 1, shared)
     return shared

@@ -10,11 +10,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 64
+
+# Without AVX-512, that many floats would take every register, so the kernel works on halves.
+_FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else get_host_cpu_features()
+PART = LANES if "+avx512f" in _FEATURES else LANES // 2
 
 Lanes = Any  # for annotations: Numba's types mean nothing to a type checker
 Emit = Callable[..., ir.Value]
@@ -25,6 +30,9 @@ class LanesType(types.Type):
         self.element, self.count = element, count
         super().__init__(f"Lanes({count} x {element})")
 
+    def of(self, element: types.Type) -> "LanesType":
+        return LanesType(element, self.count)
+
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
@@ -33,9 +41,6 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-_MASK = LanesType(types.boolean)
-_FLOATS = LanesType(types.float64)
-_WORDS = LanesType(types.int64)
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
@@ -63,10 +68,10 @@ def _first_lanes(arguments: Any) -> LanesType | None:
     return next((each for each in arguments if isinstance(each, LanesType)), None)
 
 
-def _define_operator(function: Any, emit: Emit, result: LanesType | None = None) -> None:
+def _define_operator(function: Any, emit: Emit, result: types.Type | None = None) -> None:
     def typer(a: Any, b: Any) -> LanesType | None:
         lanes = _first_lanes((a, b))
-        return lanes and (result or lanes)
+        return lanes and lanes.of(result or lanes.element)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
         lanes = _first_lanes(signature.args)
@@ -104,21 +109,12 @@ _define_operator(operator.mul, _arithmetic("fmul", "mul"))
 _define_operator(operator.truediv, _arithmetic("fdiv", "udiv"))
 _define_operator(operator.and_, lambda builder, a, b: builder.and_(a, b))
 _define_operator(operator.or_, lambda builder, a, b: builder.or_(a, b))
-_define_operator(operator.eq, _comparison("=="), _MASK)
-_define_operator(operator.ne, _comparison("!="), _MASK)
-_define_operator(operator.lt, _comparison("<"), _MASK)
-_define_operator(operator.le, _comparison("<="), _MASK)
+_define_operator(operator.eq, _comparison("=="), types.boolean)
+_define_operator(operator.ne, _comparison("!="), types.boolean)
+_define_operator(operator.lt, _comparison("<"), types.boolean)
+_define_operator(operator.le, _comparison("<="), types.boolean)
 _define_operator(min, _extreme("<"))
 _define_operator(max, _extreme(">"))
-
-
-@intrinsic
-def spread(typing: Any, scalar: Any) -> Any:
-    """The scalar in every lane."""
-    lanes = LanesType(types.unliteral(scalar))
-    return lanes(scalar), lambda context, builder, _, values: _spread(
-        context, builder, values[0], scalar, lanes
-    )
 
 
 @intrinsic
@@ -128,8 +124,8 @@ def magnitude(typing: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
         (value,) = values
         if _is_float(value):
-            return _call(builder, f"llvm.fabs.v{LANES}f64", value.type, value)
-        name = f"llvm.abs.v{LANES}i{lanes.element.bitwidth}"
+            return _call(builder, f"llvm.fabs.v{lanes.count}f64", value.type, value)
+        name = f"llvm.abs.v{lanes.count}i{lanes.element.bitwidth}"
         return _call(builder, name, value.type, value, cgutils.false_bit)
 
     return lanes(lanes), lower
@@ -150,7 +146,7 @@ def multiply_add(typing: Any, lanes: Any, factor: Any, addend: Any) -> Any:
 @intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """As `numpy.where`."""
-    lanes = _first_lanes((chosen, otherwise)) or LanesType(types.unliteral(chosen))
+    lanes = _first_lanes((chosen, otherwise)) or mask.of(types.unliteral(chosen))
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
         pairs = zip(values[1:], signature.args[1:], strict=True)
@@ -162,8 +158,8 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 @intrinsic
 def to_floats(typing: Any, lanes: Any) -> Any:
     """Unsigned integers as float64."""
-    return _FLOATS(lanes), lambda context, builder, _, values: builder.uitofp(
-        values[0], context.get_value_type(_FLOATS)
+    return lanes.of(types.float64)(lanes), lambda context, builder, call, values: builder.uitofp(
+        values[0], context.get_value_type(call.return_type)
     )
 
 
@@ -179,8 +175,8 @@ def to_shorts(typing: Any, lanes: Any) -> Any:
 @intrinsic
 def as_words(typing: Any, lanes: Any) -> Any:
     """The bits of floats as 64-bit integers."""
-    return _WORDS(lanes), lambda context, builder, _, values: builder.bitcast(
-        values[0], context.get_value_type(_WORDS)
+    return lanes.of(types.int64)(lanes), lambda context, builder, call, values: builder.bitcast(
+        values[0], context.get_value_type(call.return_type)
     )
 
 
@@ -188,7 +184,7 @@ def as_words(typing: Any, lanes: Any) -> Any:
 def count_ones(typing: Any, words: Any) -> Any:
     """The number of set bits in each lane."""
     return words(words), lambda context, builder, _, values: _call(
-        builder, f"llvm.ctpop.v{LANES}i64", values[0].type, *values
+        builder, f"llvm.ctpop.v{words.count}i64", values[0].type, *values
     )
 
 
@@ -217,12 +213,12 @@ def one_bit(typing: Any, codes: Any) -> Any:
     """Words with the bit at each code modulo 64, or no bit for NaN."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
-        words = context.get_value_type(_WORDS)
+        words = context.get_value_type(signature.return_type)
         known = builder.fcmp_ordered("ord", values[0], values[0])
         whole = builder.fptosi(builder.select(known, values[0], values[0].type(None)), words)
         return builder.shl(builder.zext(known, words), builder.and_(whole, words([63] * LANES)))
 
-    return _WORDS(codes), lower
+    return codes.of(types.int64)(codes), lower
 
 
 def _reduction(name: str, element: str) -> Any:
@@ -271,29 +267,52 @@ def _loading(array: Any, count: int) -> Emit:
     return lower
 
 
+def _makers(count: int) -> tuple[Any, Any, Any]:
+    @intrinsic
+    def spread(typing: Any, scalar: Any) -> Any:
+        """The scalar in every lane."""
+        lanes = LanesType(types.unliteral(scalar), count)
+        return lanes(scalar), lambda context, builder, _, values: _spread(
+            context, builder, values[0], scalar, lanes
+        )
+
+    @intrinsic
+    def load(typing: Any, array: Any, offset: Any) -> Any:
+        """Elements of a contiguous array, from a flat offset."""
+        return LanesType(array.dtype, count)(array, types.intp), _loading(array, count)
+
+    @intrinsic
+    def repeat(typing: Any, array: Any, offset: Any) -> Any:
+        """The element at a flat offset of a contiguous array, in every lane."""
+        lanes = LanesType(array.dtype, count)
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+            data = context.make_array(array)(context, builder, values[0]).data
+            element = builder.load(builder.gep(data, [values[1]]))
+            return _spread(context, builder, element, array.dtype, lanes)
+
+        return lanes(array, types.intp), lower
+
+    return spread, load, repeat
+
+
+spread, load, repeat = _makers(LANES)
+spread_part, load_part, repeat_part = _makers(PART)
+
+
 @intrinsic
-def load(typing: Any, array: Any, offset: Any) -> Any:
-    """LANES elements of a contiguous array, from a flat offset."""
-    return LanesType(array.dtype)(array, types.intp), _loading(array, LANES)
+def join_parts(typing: Any, first: Any, last: Any) -> Any:
+    """LANES lanes from two halves, or the last part alone if it is the whole."""
+    order = ir.VectorType(_I32, LANES)(list(range(2 * PART - LANES, 2 * PART)))
+    return LanesType(last.element)(
+        first, last
+    ), lambda context, builder, _, values: builder.shuffle_vector(*values, order)
 
 
 @intrinsic
 def load_few(typing: Any, array: Any, offset: Any, width: Any) -> Any:
     """As `load`, but only as many lanes as the tuple `width` is long."""
     return LanesType(array.dtype, len(width))(array, types.intp, width), _loading(array, len(width))
-
-
-@intrinsic
-def repeat(typing: Any, array: Any, offset: Any) -> Any:
-    """The element at a flat offset of a contiguous array, in every lane."""
-    lanes = LanesType(array.dtype)
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
-        data = context.make_array(array)(context, builder, values[0]).data
-        element = builder.load(builder.gep(data, [values[1]]))
-        return _spread(context, builder, element, array.dtype, lanes)
-
-    return lanes(array, types.intp), lower
 
 
 @intrinsic

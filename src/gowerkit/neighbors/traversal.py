@@ -47,14 +47,14 @@ class Scratch(NamedTuple):
     bounds: Floats  # for each entry of the stack
     stack: NDArray[np.int64]  # a node, and a bit for each lane that is to visit it
     marks: NDArray[np.uint16]  # the queries', for screening
+    homes: NDArray[np.int64]  # the leaf that each lane has scanned ahead of the others
 
     @classmethod
     def empty(cls, terms: int) -> "Scratch":
-        floats = aligned((2 * DEEPEST + 7, LANES), np.float64)
+        floats = aligned((DEEPEST + 7, LANES), np.float64)
         stack = np.empty((len(floats), 2), np.int64)
-        return cls(
-            Outline.empty(terms), floats[:3], floats[3:], stack, aligned((terms, LANES), np.uint16)
-        )
+        marks, homes = aligned((terms, LANES), np.uint16), np.empty(LANES, np.int64)
+        return cls(Outline.empty(terms), floats[:3], floats[3:], stack, marks, homes)
 
 
 @kernel
@@ -120,50 +120,60 @@ def _walk(
     leaves: tuple[int, int],
     budget: int,
 ) -> int:
-    """Visit the nodes that could improve a lane, nearest first. Returns the work done."""
+    """Visit the nodes that could improve a lane, nearest first. Returns the work done.
+
+    A lane cannot prune until it has some rows. So first each goes straight down to a home leaf.
+    """
     nodes, limits, stack, bounds = search.tree.nodes, scratch.limits, scratch.stack, scratch.bounds
     draw_outline(search.steps, search.queries.panels, panel, scratch.outline)
     draw_marks(search.tree.screen, scratch.outline, scratch.marks)
-    home = panel if search.same_rows and leaves[0] <= panel < leaves[1] else -1
-    if home >= 0:
-        _scan(search, heaps, limits, panel, lanes, home)
+    at_home = search.same_rows and leaves[0] <= panel < leaves[1]
+    store(scratch.homes, 0, spread(panel if at_home else -1))
     top, work = _push(scratch, 0, search.tree.root, lanes, spread(0.0)), 0
+    if at_home:
+        _scan(search, heaps, limits, panel, lanes, panel)
+    elif search.radius == ANY_DISTANCE:
+        top = _push(scratch, top, search.tree.root, lanes, spread(0.0))
+    homing = top == 2
     while top and work <= budget:
         top -= 1
-        at, lanes = stack[top, 0], stack[top, 1]
+        at, lanes, homing = stack[top, 0], stack[top, 1], homing and top > 0
         node = nodes[at]
-        lanes &= _improving(
-            load(bounds, top * LANES), node.first_row, load(limits, 0), load(limits, LANES)
-        )
-        if not lanes or at == home or node.last_leaf < leaves[0] or node.first_leaf >= leaves[1]:
-            continue
-        if node.first_row == np.inf:  # all its rows are ruled out
+        reach = load(bounds, top * LANES)
+        lanes &= _improving(reach, node.first_row, load(limits, 0), load(limits, LANES))
+        if not lanes or node.last_leaf < leaves[0] or node.first_leaf >= leaves[1]:
             continue
         if node.first_leaf == node.last_leaf:
+            lanes &= to_bits(load(scratch.homes, 0) != at)
             work += count_bits(lanes)
-            if len(search.tree.screen.gauges):
+            if homing:
+                _settle(scratch.homes, lanes, at)
+            elif len(search.tree.screen.gauges):
                 lanes = _screened(search, scratch, panel, lanes, at)
             if lanes:
                 _scan(search, heaps, limits, panel, lanes, at)
             continue
+        near, far = node.left, node.right
+        if nodes[far].first_row < nodes[near].first_row:  # ties go to the lower rows
+            near, far = far, near
         for child in range(2):
-            reach = _reach(search, scratch.outline, panel, node.right if child else node.left)
+            reach = _reach(search, scratch.outline, panel, far if child else near)
             store(bounds, (top + child) * LANES, reach)
         work += 4
-        near, far = node.left, node.right
         to_near, to_far = load(bounds, top * LANES), load(bounds, (top + 1) * LANES)
-        votes = count_bits(lanes & to_bits(to_near < to_far)) - count_bits(
-            lanes & to_bits(to_far < to_near)
-        )
-        if votes < 0 or (votes == 0 and nodes[far].first_row < nodes[near].first_row):
+        contrary = lanes & to_bits(to_far < to_near)
+        if not homing and count_bits(contrary) > count_bits(lanes & to_bits(to_near < to_far)):
             near, far, to_near, to_far = far, near, to_far, to_near
-        # A lane that has too few rows yet cannot prune, so it goes its own way first.
-        contrary = lanes & to_bits((to_far < to_near) & (load(limits, 0) == ANY_DISTANCE))
-        if contrary:
-            top = _push(scratch, top, near, contrary, to_near)
-        top = _push(scratch, top, far, lanes, to_far)
-        top = _push(scratch, top, near, lanes & ~contrary, to_near)
+        top = _push(scratch, top, far, contrary if homing else lanes, to_far)
+        top = _push(scratch, top, near, lanes & ~contrary if homing else lanes, to_near)
     return work
+
+
+@inline
+def _settle(homes: NDArray[np.int64], lanes: int, leaf: int) -> None:
+    while lanes:
+        homes[lowest_bit(lanes)] = leaf
+        lanes &= lanes - 1
 
 
 @inline
@@ -184,6 +194,8 @@ def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
     if len(queries.classes):
         classes, node = load(queries.classes, panel * LANES), tree.nodes[at]
         bounds = where((node.low_class <= classes) & (classes <= node.high_class), bounds, np.nan)
+    if tree.nodes[at].first_row == np.inf:  # all its rows are ruled out
+        return spread(_OUT_OF_REACH)
     return min(_OUT_OF_REACH, bounds)
 
 
