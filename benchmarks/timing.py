@@ -46,7 +46,7 @@ print(status("VmHWM") - before, status("VmHWM"))
 
 
 def seconds(value):
-    if value < 1e-3:
+    if value < 0.9995e-3:
         return f"{value * 1e6:.0f} µs"
     return f"{value * 1e3:.3g} ms" if value < 0.9995 else f"{value:,.{int(value < 100)}f} s"
 

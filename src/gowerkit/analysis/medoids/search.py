@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ SMALL = 1500  # rows, up to which FasterPAM gets the whole matrix
 
 # Each start solves a sample and is refined on the trial rows; the finalists then on all rows.
 _STARTS, _FINALISTS = 5, 2
-_AGREEING = 1.001
 _CLOSE = 1.005  # times the best loss on the trial rows, for a finalist to have a chance
 _SAMPLE, _SAMPLE_A_CLUSTER = 512, 6
 _TRIAL_ROWS, _TRIAL_A_CLUSTER = 6144, 100
@@ -53,21 +51,16 @@ class Search:
         if rows <= max(SMALL, sample):
             return self._on_the_matrix(k, random, scheduler)
         trial = min(rows, max(_TRIAL_ROWS, k * _TRIAL_A_CLUSTER))
-        stages, found = scheduler.stages(_STARTS + _FINALISTS), []
-        for stage in islice(stages, _STARTS):
-            start = int(random.integers((rows - sample) // LANES + 1)) * LANES
-            distances = self._matrix(start, start + sample, np.float32, stage)
-            medoids = start + _faster_pam(distances, random.choice(sample, k, replace=False))
-            found.append(self.refine(medoids, trial, random, stage.quiet()))
-            found.sort(key=lambda solution: solution.loss)
-            if len(found) > 2 and found[1].loss <= found[0].loss * _AGREEING:
-                del found[1:]  # two starts found the same, so others would hardly find better
-                break
-        finalists = [each for each in found[:_FINALISTS] if each.loss <= found[0].loss * _CLOSE]
-        finals = [
-            self.refine(each.medoids, rows, random, next(stages).quiet()) for each in finalists
-        ]
-        list(stages)  # completes the progress
+        found, finals = [], []
+        for number, stage in enumerate(scheduler.stages(_STARTS + _FINALISTS)):
+            if number < _STARTS:
+                start = int(random.integers((rows - sample) // LANES + 1)) * LANES
+                distances = self._matrix(start, start + sample, np.float32, stage)
+                medoids = start + _faster_pam(distances, random.choice(sample, k, replace=False))
+                found.append(self.refine(medoids, trial, random, stage.quiet()))
+                found.sort(key=lambda solution: solution.loss)
+            elif (rival := found[number - _STARTS]).loss <= found[0].loss * _CLOSE:
+                finals.append(self.refine(rival.medoids, rows, random, stage.quiet()))
         return min(finals, key=lambda solution: solution.loss)
 
     def _on_the_matrix(self, k: int, random: np.random.Generator, scheduler: Scheduler) -> Solution:
