@@ -224,3 +224,11 @@ def test_screening_in_low_precision_changes_no_result(case, queried):
         index = gk.Index(table, **case.options)
     distances = gk.matrix(queries or table, dict(table), metric=index.metric)
     assert_nearest(index.nearest(queries, 3), distances, same_rows=not queried)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_screening_a_wide_table_whose_marks_overflow_when_added(gaps):
+    random = np.random.default_rng(0)
+    table = np.where(random.random((701, 40)) < gaps, np.nan, random.random((701, 40)) ** 0.2)
+    index = gk.Index(table)
+    assert_nearest(index.nearest(k=3), gk.matrix(table), same_rows=True)

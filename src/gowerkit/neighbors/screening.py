@@ -67,36 +67,69 @@ def screen_for(screen: Screen, queries: Packed) -> Screen:
 
 @helper
 def draw_marks(screen: Screen, outline: Outline, marks: NDArray[np.uint16]) -> None:
-    """Write a panel's marks, [gauge, lane]."""
+    """Write a panel's marks, [gauge, lane], and after them the sum of its numbers' marks."""
+    total = spread(np.uint16(0))
     for at in range(len(screen.gauges)):
         gauge = screen.gauges[at]
         values = load(outline.first, gauge.term * LANES)
         if at < screen.numbers:
             values = (values - gauge.low) * gauge.scale
             found = to_shorts(min(max(0.0, values), gauge.steps))
+            total = total + found
         else:
             found = to_shorts(max(0.0, values)) & _TOP
         store(marks, at * LANES, where(values == values, found, _MISSING))
+    store(marks, len(screen.gauges) * LANES, total)
 
 
 @inline
-def steps_apart(screen: Screen, query: Any, lane: int, table: Any, leaf: int) -> Lanes:
-    """From one lane's marks to those of a leaf."""
-    count, total = len(screen.gauges), spread(np.uint16(0))
-    start = leaf * count * LANES
+def steps_apart(
+    screen: Screen, query: Any, lanes: tuple[int, int], table: Any, leaf: int
+) -> tuple[Lanes, Lanes]:
+    """From two lanes' marks to those of a leaf, which are then loaded half as often."""
+    count, totals = len(screen.gauges), (spread(np.uint16(0)), spread(np.uint16(0)))
+    start = leaf * (count + 1) * LANES
+    marks = query, lanes, table, start
     if screen.gaps:
-        for at in range(screen.numbers):
-            gap = magnitude(repeat(query, at * LANES + lane) - load(table, start + at * LANES))
-            total = where(gap <= _TOP, total + gap, total)
-        for at in range(screen.numbers, count):
-            gap = magnitude(repeat(query, at * LANES + lane) - load(table, start + at * LANES))
-            total = where(gap - 1 < _TOP, total + screen.gauges[np.uintp(at)].steps, total)
-    else:
-        for at in range(screen.numbers):
-            total = total + magnitude(
-                repeat(query, at * LANES + lane) - load(table, start + at * LANES)
-            )
-        for at in range(screen.numbers, count):
-            differ = repeat(query, at * LANES + lane) != load(table, start + at * LANES)
-            total = where(differ, total + screen.gauges[np.uintp(at)].steps, total)
-    return total
+        totals = _add(_gap_if_known, screen, marks, 0, screen.numbers, totals)
+        return _add(_mismatch_if_known, screen, marks, screen.numbers, count, totals)
+    # |a - b| = a + b - 2 min(a, b) saves an instruction a term. Overflows cancel out.
+    one, other = _add(_lesser, screen, marks, 0, screen.numbers, totals)
+    sums = load(table, start + count * LANES)
+    one = sums + repeat(query, count * LANES + lanes[0]) - one - one
+    other = sums + repeat(query, count * LANES + lanes[1]) - other - other
+    return _add(_mismatch, screen, marks, screen.numbers, count, (one, other))
+
+
+@inline
+def _add(
+    term: Any, screen: Screen, marks: Any, first: int, stop: int, totals: tuple[Lanes, Lanes]
+) -> tuple[Lanes, Lanes]:
+    """Both totals, with the term applied for a range of gauges."""
+    (query, lanes, table, start), (one, other) = marks, totals
+    for at in range(first, stop):
+        theirs, steps = load(table, start + at * LANES), screen.gauges[np.uintp(at)].steps
+        one = term(one, repeat(query, at * LANES + lanes[0]), theirs, steps)
+        other = term(other, repeat(query, at * LANES + lanes[1]), theirs, steps)
+    return one, other
+
+
+@inline
+def _lesser(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
+    return total + min(a, b)
+
+
+@inline
+def _mismatch(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
+    return where(a != b, total + steps, total)
+
+
+@inline
+def _gap_if_known(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
+    gap = magnitude(a - b)
+    return where(gap <= _TOP, total + gap, total)
+
+
+@inline
+def _mismatch_if_known(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
+    return where(magnitude(a - b) - 1 < _TOP, total + steps, total)

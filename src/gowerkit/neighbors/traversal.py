@@ -53,7 +53,7 @@ class Scratch(NamedTuple):
     def empty(cls, terms: int) -> "Scratch":
         floats = aligned((DEEPEST + 7, LANES), np.float64)
         stack = np.empty((len(floats), 2), np.int64)
-        marks, homes = aligned((terms, LANES), np.uint16), np.empty(LANES, np.int64)
+        marks, homes = aligned((terms + 1, LANES), np.uint16), np.empty(LANES, np.int64)
         return cls(Outline.empty(terms), floats[:3], floats[3:], stack, marks, homes)
 
 
@@ -218,10 +218,13 @@ def _screened(search: Search, scratch: Scratch, panel: int, lanes: int, leaf: in
     store(limits, 2 * LANES, min(allowed * screen.steps + (screen.numbers + 1), MOST_STEPS))
     passed = 0
     while lanes:
-        lane = lowest_bit(lanes)
+        first = lowest_bit(lanes)
         lanes &= lanes - 1
-        apart = steps_apart(screen, scratch.marks, lane, search.tree.marks, leaf)
-        passed |= (to_bits(apart <= int(limits[2, np.uintp(lane)])) != 0) << lane
+        pair = first, lowest_bit(lanes) if lanes else first
+        lanes &= lanes - 1
+        apart = steps_apart(screen, scratch.marks, pair, search.tree.marks, leaf)
+        passed |= (to_bits(apart[0] <= int(limits[2, np.uintp(pair[0])])) != 0) << pair[0]
+        passed |= (to_bits(apart[1] <= int(limits[2, np.uintp(pair[1])])) != 0) << pair[1]
     return passed
 
 

@@ -41,7 +41,7 @@ class Tree(NamedTuple):
     states: NDArray[np.uint8]  # the nodes' bytes, laid out as those of rows are
     root: int
     screen: Screen
-    marks: NDArray[np.uint16]  # [leaf, gauge, lane]
+    marks: NDArray[np.uint16]  # [leaf, gauge or their sum, lane]
 
 
 NO_TREE = Tree(
@@ -115,7 +115,7 @@ def grow_tree(table: Arranged, scheduler: Scheduler) -> Tree:
     states = aligned((-(-count // LANES), *table.packed.panels.bytes.shape[1:]), np.uint8)
     root = leaves + int(table.depths.argmin()) if leaves > 1 else 0
     screen = make_screen(table.packed)
-    marks = aligned((leaves, len(screen.gauges), LANES), np.uint16)
+    marks = aligned((leaves, len(screen.gauges) + 1, LANES), np.uint16)
     tree = Tree(np.zeros(count, _NODE), np.empty((count, terms), BOX), states, root, screen, marks)
 
     def work(span: tuple[int, int]) -> None:
