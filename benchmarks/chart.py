@@ -28,9 +28,9 @@ def draw_chart(path):
     for at, key in enumerate(JOBS):
         found = sorted(ratios(path.read_text(), key))
         ax.plot(found, [at] * len(found), "o-", color="#35618f", linewidth=1, alpha=0.85)
-    ticks = [1, 3, 10, 30, 100, 300]
+    ticks = [1, 3, 10, 30, 100, 300, 1000]
     ax.set(xscale="log", xlabel="Times faster than the fastest peer; a dot for each table")
-    ax.set_xticks(ticks, [f"{tick}×" for tick in ticks])
+    ax.set_xticks(ticks, [f"{tick:,}×" for tick in ticks])
     ax.set_yticks(range(len(JOBS)), JOBS.values())
     ax.set(xlim=(1, None), ylim=(len(JOBS) - 0.5, -0.5))
     ax.minorticks_off()

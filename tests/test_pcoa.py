@@ -1,12 +1,22 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
-from helpers import allow_undefined, assert_close
+from helpers import allow_undefined, assert_close, assert_same
 from hypothesis import given
 from tables import cases, random_case
 
 import gowerkit as gk
+from gowerkit.analysis.sums import products
+
+
+@pytest.fixture(params=["stored", "never stored"])
+def both_ways(request, monkeypatch):
+    if request.param == "stored":
+        monkeypatch.setattr(products, "_STORED_COST", 0)
+    else:
+        monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
 
 
 def centred(matrix):
@@ -16,7 +26,7 @@ def centred(matrix):
 @allow_undefined
 @pytest.mark.parametrize("sqrt", [True, False])
 @pytest.mark.parametrize(("rows", "dims"), [(50, 2), (1200, 2), (1200, 7)])
-def test_axes_are_those_of_the_dense_matrix(rows, dims, sqrt):
+def test_axes_are_those_of_the_dense_matrix(rows, dims, sqrt, both_ways):
     case = random_case(rows, ["floats", "iqr", "few", "podani", "tags"], [0, 0.1, 0.1])
     matrix = gk.matrix(case.table, **case.options) ** (1 if sqrt else 2)
     values, vectors = np.linalg.eigh(centred(matrix))
@@ -30,12 +40,27 @@ def test_axes_are_those_of_the_dense_matrix(rows, dims, sqrt):
     assert_close(space.transform(case.table), expected, 1e-8)
 
 
-def test_repeated_eigenvalues_are_all_found():
+def test_repeated_eigenvalues_are_all_found(both_ways):
     grid = np.indices((12, 12, 12)).reshape(3, -1).T
     expected = np.linalg.eigvalsh(centred(gk.matrix(grid)))[::-1][:4]
     space = gk.pcoa(grid, 4)
     assert_close(space.eigenvalues, expected, 1e-10)
     assert space.lowest_eigenvalue == 0
+
+
+@allow_undefined
+def test_threads_change_no_bit(both_ways):
+    case = random_case(2500, ["floats", "iqr", "few", "hours"], [0, 0.1, 0.1])
+    one, three = (gk.pcoa(case.table, threads=threads, **case.options) for threads in (1, 3))
+    assert_same(one.coordinates, three.coordinates)
+
+
+def test_rows_with_nothing_to_compare_take_the_given_distance(both_ways):
+    table = np.random.default_rng(0).random((1500, 2))
+    table[::7, 0] = table[::5, 1] = np.nan
+    expected = np.linalg.eigvalsh(centred(gk.matrix(table, undefined=0.3)))[::-1][:2]
+    with warnings.catch_warnings(action="ignore"):  # that no exact map exists
+        assert_close(gk.pcoa(table, undefined=0.3).eigenvalues, expected, 1e-10)
 
 
 def test_many_nearly_equal_eigenvalues():

@@ -84,13 +84,14 @@ def pcoa(
     def times(vectors: Floats) -> Floats:
         """Gower's centred matrix times each row of `vectors`."""
         centred = vectors - vectors.mean(axis=1, keepdims=True)
-        product = np.multiply(sums.times(centred.T, scheduler.quiet()).T, -0.5, order="C")
+        product = np.multiply(distances_times(centred.T).T, -0.5, order="C")
         product -= product.mean(axis=1, keepdims=True)
         return product
 
     # Idle BLAS threads spin, and would take the processors from the products.
     with scheduler.reporting(100) as report, _blas().limit(limits=1, user_api="blas"):
-        means = sums.times(np.full((rows, 1), 1 / rows), scheduler.quiet())[:, 0]
+        distances_times = sums.for_many_products(scheduler.quiet())
+        means = distances_times(np.full((rows, 1), 1 / rows))[:, 0]
         eigenvalues, axes, lowest = leading(times, rows, dims, lambda done: report(int(100 * done)))
         report(100)
     negligible = _NEGLIGIBLE * max(eigenvalues[0], 0)

@@ -1,17 +1,22 @@
-"""Chooses, for each product, between sweeping columns and scoring pairs."""
+"""Chooses, for each product, between sweeping columns, scoring pairs and a small matrix."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 
+from ...engine.fill import fill
 from ...engine.layout import Packed, pack
-from ...engine.scheduler import Scheduler
+from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term
 from .columnwise import ROW_COST, WIDEST, Columnwise
 from .patterns import Patterns
 from .tiles import VECTOR_COST, tile_product
 
 _SORTING_COST = 10 * ROW_COST
+_STORED_COST = 6  # of a pair in a stored matrix, beside the estimates for sweeps
+_MOST_STORED_BYTES = 2**28
+_STORED_ROWS_A_TASK = 256  # fixed, so that the bits do not depend on the threads
 
 
 class Sums:
@@ -51,6 +56,23 @@ class Sums:
             own = self._undefined ** (1 + self._squared)  # but a row is at 0 from itself
             out[blank] -= own * self._for_all_rows(vectors, sources)[blank]
         return out
+
+    def for_many_products(self, scheduler: Scheduler) -> Callable[[Floats], Floats]:
+        """`times` for all rows, from a stored matrix where that is small and faster."""
+        pairs = self.rows**2
+        if 8 * pairs > _MOST_STORED_BYTES or self._sweeps_beat(_STORED_COST * pairs, scheduler):
+            return partial(self.times, scheduler=scheduler)
+        matrix = np.empty((self.rows, self.rows))
+        fill(self._all_rows, self._all_rows, matrix, self._undefined, scheduler)
+        if self._squared:
+            matrix *= matrix
+        return partial(_stored_product, matrix, scheduler.for_work(_STORED_COST * pairs))
+
+    def _sweeps_beat(self, work: float, scheduler: Scheduler) -> bool:
+        if work < ROW_COST * self.rows * len(self._terms):
+            return False
+        columnwise = self._plan(self.rows**2 * self._pair_cost, scheduler)
+        return columnwise is not None and columnwise.cost < work
 
     def _plan(self, work: float, scheduler: Scheduler) -> Columnwise | None:
         if not self._columnwise:
@@ -98,3 +120,10 @@ class Sums:
     def _rare_rows(self) -> Packed:
         assert self._columnwise[0]
         return pack(self._terms, self._columnwise[0].rare)
+
+
+def _stored_product(matrix: Floats, scheduler: Scheduler, vectors: Floats) -> Floats:
+    out = np.empty(vectors.shape)
+    blocks = [slice(*span) for span in spans(len(matrix), _STORED_ROWS_A_TASK)]
+    scheduler.run(lambda rows: np.matmul(matrix[rows], vectors, out=out[rows]), blocks)
+    return out
