@@ -1,5 +1,4 @@
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from gowerkit.analysis.sums import products
 @pytest.fixture(params=["stored", "never stored"])
 def both_ways(request, monkeypatch):
     if request.param == "stored":
-        monkeypatch.setattr(products, "_STORED_COST", 0)
+        monkeypatch.setattr(products.Sums, "_sweeps_beat", lambda *_: False)
     else:
         monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
 
@@ -55,12 +54,12 @@ def test_threads_change_no_bit(both_ways):
     assert_same(one.coordinates, three.coordinates)
 
 
+@pytest.mark.filterwarnings("ignore:An eigenvalue")
 def test_rows_with_nothing_to_compare_take_the_given_distance(both_ways):
     table = np.random.default_rng(0).random((1500, 2))
     table[::7, 0] = table[::5, 1] = np.nan
     expected = np.linalg.eigvalsh(centred(gk.matrix(table, undefined=0.3)))[::-1][:2]
-    with warnings.catch_warnings(action="ignore"):  # that no exact map exists
-        assert_close(gk.pcoa(table, undefined=0.3).eigenvalues, expected, 1e-10)
+    assert_close(gk.pcoa(table, undefined=0.3).eigenvalues, expected, 1e-10)
 
 
 def test_many_nearly_equal_eigenvalues():
