@@ -1,0 +1,39 @@
+"""The tables behind the saved files: every kind of column, with gaps. They must never change."""
+
+import datetime as dt
+
+import gowerkit as gk
+
+COLUMNS = {
+    "mass": gk.Numeric("iqr", log=True),
+    "ill": "asymmetric",
+    "grade": gk.Ordinal(["low", "mid", "high"], "podani"),
+    "stars": gk.Ordinal(method="ranks"),
+    "hour": gk.Circular(24),
+    "topics": gk.Tags(";"),
+    "diet": gk.Shares(["seeds", "fruit"]),
+}
+CELLS = {
+    "size": lambda row: row * 7 % 23 / 4,
+    "mass": lambda row: 1 + row * 11 % 17,
+    "day": lambda row: dt.date(2020, 1, 1) + dt.timedelta(row * row % 41),
+    "town": lambda row: ["Málaga", "Oslo", "Kyoto"][row * row % 7 % 3],
+    "member": lambda row: row % 3 == 0,
+    "ill": lambda row: row % 4 == 1,
+    "grade": lambda row: ["low", "mid", "high"][row * 5 % 11 % 3],
+    "stars": lambda row: row * 3 % 5,
+    "hour": lambda row: row * 5 % 24,
+    "topics": lambda row: ";".join("abcde"[at] for at in range(5) if (row * 13) >> at & 1),
+    "seeds": lambda row: row % 5,
+    "fruit": lambda row: 1 + row % 3,
+}
+
+
+def table(rows):
+    return {
+        name: [None if (row + 3 * at) % 7 == 0 or row == 39 else cell(row) for row in rows]
+        for at, (name, cell) in enumerate(CELLS.items())
+    }
+
+
+FITTED, NEW = table(range(30)), table(range(30, 40))

@@ -1,0 +1,29 @@
+"""Wrote the files in version1/. They are what commit 78a4039 saves, so run this on no other."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from saved_tables import COLUMNS, FITTED, NEW
+
+import gowerkit as gk
+
+FOLDER = Path(__file__).parent / "version1"
+
+results = {}
+for missing in "skip", "distinct":
+    metric = gk.fit(FITTED, COLUMNS, "balanced", missing, 0.9, groups={"g": ["size", "day"]})
+    found = gk.kmedoids(FITTED, range(2, 5), metric=metric)
+    metric.save(FOLDER / f"metric_{missing}.json")
+    found.save(FOLDER / f"clustering_{missing}.json")
+    indices = gk.nearest(FITTED, NEW, 3, metric=metric).indices
+    results[missing] = {
+        "matrix": gk.matrix(NEW, FITTED, metric=metric).tolist(),
+        "nearest": indices.tolist(),
+        "silhouette": gk.silhouette(FITTED, np.arange(30) % 3, metric=metric).tolist(),
+        "description": str(metric.describe()),
+        "labels": found.labels.tolist(),
+        "predicted": found.predict(NEW).tolist(),
+        "profile": str(found.profile()),
+    }
+(FOLDER / "results.json").write_text(json.dumps(results) + "\n")
