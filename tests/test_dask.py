@@ -97,7 +97,7 @@ def test_neighbours_are_identical_and_each_index_is_built_once(client, table, op
 
 def test_medoids_are_refined_on_all_partitions(client, monkeypatch, tmp_path):
     table = pd.DataFrame(random_case(3000, ["floats", "iqr", "few"], [0, 0.1]).table)
-    monkeypatch.setattr(gkd.clustering, "SAMPLE", 500)
+    monkeypatch.setattr(gkd.medoids, "SAMPLE", 500)
     found = gkd.kmedoids(partitioned(table, [0, 0, 1, 900, 3000]), 5)
     distances = gk.matrix(table, table.iloc[found.medoids], metric=found.metric)
     assert_same(found.labels.compute(), distances.argmin(axis=1))

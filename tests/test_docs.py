@@ -14,7 +14,7 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 import gowerkit as gk
-from gowerkit import metric
+from gowerkit.metric import gower as metric
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

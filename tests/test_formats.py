@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from gowerkit import machine
+from gowerkit._util import machine
 
 ROWS = [
     ["code", "size", "day", "kind", "flag"],

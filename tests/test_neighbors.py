@@ -171,7 +171,7 @@ def test_bad_searches(call, message):
 
 
 def test_results_too_large_are_refused(monkeypatch):
-    monkeypatch.setattr("gowerkit.machine.free_memory", lambda: 10**8)
+    monkeypatch.setattr("gowerkit._util.machine.free_memory", lambda: 10**8)
     index = gk.Index(np.zeros((500_000, 1)))
     with pytest.raises(gk.TooLargeError, match="smaller radius"):
         index.within(0.1)

@@ -15,8 +15,8 @@ import pytest
 from helpers import assert_same
 
 import gowerkit as gk
+from gowerkit._util.atomic_files import replacing
 from gowerkit.engine.scheduler import Scheduler
-from gowerkit.files import replacing
 
 ARRAY = np.random.default_rng(0).random((3000, 8))
 

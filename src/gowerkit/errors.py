@@ -4,31 +4,120 @@ import difflib
 import inspect
 import numbers
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
-class GowerError(ValueError):
-    """Input that gowerkit cannot use. The message names the place and the remedy."""
+class Place(NamedTuple):
+    """A column, or one of its cells. `table` is the table's title, if a call has two."""
+
+    column: Hashable
+    table: str = ""
+    row: int | None = None
+
+    def at(self, row: Any) -> "Place":
+        return self._replace(row=int(row))
+
+    def __str__(self) -> str:
+        text = f"Column {self.column!r}" + f" of {self.table}" * bool(self.table)
+        return text if self.row is None else f"{text}, row {self.row}"
+
+
+class Option(NamedTuple):
+    """A setting that a message names, which Python and the command spell differently."""
+
+    name: str
+    value: Any = None
+    column: Hashable = None  # that the setting is for, if it is for one
+    python: str = ""  # its spelling there, if that is not `name` or `name=value`
+
+    def __str__(self) -> str:
+        return self.python or (self.name if self.value is None else f"{self.name}={self.value!r}")
+
+
+Part = str | Place | Option
+UNDEFINED = Option("undefined", python="undefined=")
+
+
+def declaration(kind: str, column: Hashable) -> Option:
+    return Option("kind", kind, column, f"columns={{{column!r}: {kind!r}}}")
+
+
+class Message(Exception):
+    """Text made of parts, so that each interface can word the places and options its own way."""
+
+    def __init__(self, *parts: Part) -> None:
+        super().__init__("".join(map(str, parts)))
+        place = next((part for part in parts if isinstance(part, Place)), Place(None))
+        self.parts, self.column, self.row = parts, place.column, place.row
+        self.option = next((part.name for part in parts if isinstance(part, Option)), None)
+
+    def worded(self, place: Callable[[Place], str], option: Callable[[Option], str]) -> str:
+        """The message, with its places and options as the two functions spell them."""
+        spellers: dict[type, Callable[[Any], str]] = {Place: place, Option: option}
+        return "".join(spellers.get(type(part), str)(part) for part in self.parts)
+
+
+class GowerError(Message, ValueError):
+    """Input that gowerkit cannot use. The message names the place and the remedy.
+
+    Attributes
+    ----------
+    column : name or None
+        The column at fault.
+    row : int or None
+        The position of the row at fault, from 0.
+    option : str or None
+        The first option that the message names, as the cause or as a remedy.
+
+    Examples
+    --------
+    >>> import gowerkit as gk
+    >>> try:
+    ...     gk.fit({"age": [30, 40, "n/a"]})
+    ... except gk.GowerError as error:
+    ...     print(error.column, error.row)
+    age 2
+    """
 
 
 class TooLargeError(GowerError, MemoryError):
-    """Work that would not fit in memory or on disk, refused before it starts."""
+    """Work that would not fit in memory or on disk, refused before it starts.
+
+    Examples
+    --------
+    >>> import gowerkit as gk
+    >>> gk.matrix({"x": [0.0] * 5_000_000})
+    Traceback (most recent call last):
+    gowerkit.errors.TooLargeError: A result of 5,000,000 x 5,000,000 distances needs 200.0 TB ...
+    """
 
 
-class GowerWarning(UserWarning):
-    """A result that is right but needs a look, such as an undefined distance."""
+class GowerWarning(Message, UserWarning):
+    """A result that is right but needs a look, such as an undefined distance.
+
+    It has the attributes of a `GowerError`.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import gowerkit as gk
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     distances = gk.matrix({"x": [1, None]})
+    >>> caught[0].message.option
+    'undefined'
+    """
 
 
-def warn(message: str) -> None:
+def warn(*parts: Part) -> None:
     """Warn at the caller's own line, however deep in the package this is called."""
     package, frame, level = str(Path(__file__).parent), inspect.currentframe(), 1
     while frame and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, GowerWarning, stacklevel=level)
+    warnings.warn(GowerWarning(*parts), stacklevel=level)
 
 
 def listing(values: Iterable[Any], limit: int = 8) -> str:
@@ -59,5 +148,7 @@ def needing(extra: str) -> Iterator[None]:
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise GowerError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise GowerError(
+            Option(name), f" must be a whole number of at least {least}, not {value!r}."
+        )
     return int(value)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._util.machine import require_memory
 from .engine.fill import fill, fill_pairs
 from .engine.layout import Packed, pack
 from .engine.scheduler import Progress, Scheduler, spans
 from .engine.terms import Integers
-from .errors import GowerError, check_count, warn
-from .fitting import Options, prepare
-from .machine import require_memory
-from .metric import Gower
+from .errors import UNDEFINED, GowerError, Option, check_count, warn
+from .metric.fitting import Options, prepare
+from .metric.gower import Gower
 from .table import Table, read_rows, read_table
 
 Distances = NDArray[np.floating[Any]]
@@ -125,8 +125,11 @@ class _Job(NamedTuple):
         if not len(rows) or not math.isnan(self.undefined):
             return False
         warn(
-            f"Some distances are NaN: {undefined_pairs(rows, partners, self.x is self.y)}. Set "
-            "undefined= for another value, or missing='distinct' to compare the gaps."
+            f"Some distances are NaN: {undefined_pairs(rows, partners, self.x is self.y)}. Set ",
+            UNDEFINED,
+            " for another value, or ",
+            Option("missing", "average"),
+            " to count the gaps.",
         )
         return True
 

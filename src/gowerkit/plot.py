@@ -6,15 +6,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import pairwise
+from ._util.result_table import cell_text
 from .analysis.embedding import Embedding
-from .analysis.medoids import Clustering
+from .analysis.medoids.clustering import Clustering
 from .analysis.silhouettes import read_labels
 from .engine.scheduler import Scheduler
 from .engine.terms import Floats, Integers
 from .errors import GowerError, needing
-from .fitting import Options, prepare
-from .metric import Gower
-from .reports import Explanation, cell_text
+from .metric.explanation import Explanation
+from .metric.fitting import Options, prepare
+from .metric.gower import Gower
 from .table import read_table
 
 with needing("plot"):

@@ -7,12 +7,12 @@ from typing import Any, Unpack
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from .._util.machine import require_memory
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, stack_terms
-from ..errors import GowerError, check_count, warn
-from ..fitting import Options, prepare
-from ..machine import require_memory
-from ..metric import Gower
+from ..errors import GowerError, Option, Part, check_count, warn
+from ..metric.fitting import Options, prepare
+from ..metric.gower import Gower
 from ..table import Table, read_rows, read_table
 from .lanczos import basis_size, leading
 from .sums import Sums
@@ -74,10 +74,12 @@ def pcoa(
     scheduler, table = Scheduler(threads, progress), read_table(table)
     rows = table.rows
     if check_count("dims", dims) >= rows:
-        raise GowerError(f"dims is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it.")
+        raise GowerError(
+            Option("dims"), f" is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it."
+        )
     block, most = basis_size(rows, dims)
     size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
-    require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Lower dims.")
+    require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Ask for fewer axes.")
     definition, (values,) = prepare([table], metric, options, scheduler)
     sums = Sums(definition.encode(values), definition.undefined, "PCoA", squared=not sqrt)
 
@@ -128,8 +130,11 @@ def _warn_of_distortion(eigenvalues: Floats, lowest: float, sqrt: bool) -> None:
             "eigenvalue. Coordinates on the others are 0."
         )
     elif -lowest > eigenvalues[-1]:
-        cause = "Gaps are the usual cause" if sqrt else "sqrt=True usually avoids this"
+        cause: list[Part] = ["Gaps are the usual cause."]
+        if not sqrt:
+            cause = ["Leaving out ", Option("sqrt", False), " usually avoids this."]
         warn(
             f"An eigenvalue of {lowest:.4g} outweighs the last axis's {eigenvalues[-1]:.4g}, so "
-            f"that axis says little about the distances. {cause}."
+            "that axis says little about the distances. ",
+            *cause,
         )

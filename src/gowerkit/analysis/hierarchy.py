@@ -4,14 +4,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from .._util.machine import require_memory
 from ..engine.fill import fill
 from ..engine.layout import pack
 from ..engine.scheduler import Progress, Scheduler, interruptibly
 from ..engine.terms import Floats
 from ..errors import GowerError, suggestion
-from ..fitting import Options, prepare
-from ..machine import require_memory
-from ..metric import Gower
+from ..metric.fitting import Options, prepare
+from ..metric.gower import Gower
 from ..table import read_table
 from .spanning import single_linkage
 from .sums import Patterns

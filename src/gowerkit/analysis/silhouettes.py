@@ -7,8 +7,8 @@ import numpy as np
 from ..engine.scheduler import Progress, Scheduler, spans
 from ..engine.terms import Floats, Integers
 from ..errors import GowerError
-from ..fitting import Options, prepare
-from ..metric import Gower
+from ..metric.fitting import Options, prepare
+from ..metric.gower import Gower
 from ..table import read_table
 from .sums import Sums
 from .sums.columnwise import WIDEST

@@ -10,7 +10,7 @@ from typing import Any
 from ..columns import Binary, Circular, Kind, Numeric, Ordinal, Shares, Tags
 from ..columns.choice import SHORTHANDS
 from ..errors import GowerError, suggestion
-from ..fitting import Options
+from ..metric.fitting import Options
 
 _KINDS = SHORTHANDS | {
     "log": Numeric(log=True),

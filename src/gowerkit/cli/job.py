@@ -14,22 +14,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
+from .._util.atomic_files import require_writable
+from .._util.result_table import counted
 from ..columns import Binary, Kind, Ordinal
 from ..columns.choice import declared_kinds
 from ..errors import GowerError, suggestion
-from ..files import require_writable
-from ..fitting import fit
-from ..loading import load
-from ..metric import Gower
+from ..io.saved import load
+from ..metric.fitting import fit
+from ..metric.gower import Gower
 from ..table import Table, read_table
 from ..table.values import BOOLEAN, TEXT, unit_of
 from .declarations import fitting_options
-from .messages import counted, say
+from .messages import say
 from .reading import Source, read_source
 from .reading.cells import MEASURED, typed
 
 if TYPE_CHECKING:
-    from ..analysis.medoids import Clustering
+    from ..analysis.medoids.clustering import Clustering
 
 _PLACE = re.compile(r"(Column .*?)(?: of (\w+))?, row (\d+):")
 
@@ -163,7 +164,7 @@ class Job:
         return fit(self.columns, **options, threads=self.options.threads)
 
     def kmedoids(self, k: Any, seed: int) -> "Clustering":
-        from ..analysis.medoids import kmedoids
+        from ..analysis.medoids.kmedoids import kmedoids
 
         return kmedoids(self.columns, k, seed, metric=self.metric, **self.execution)
 

@@ -28,7 +28,3 @@ def in_command_terms(message: str) -> str:
     for python, option in _TRANSLATIONS.items():
         message = re.sub(python, option, message)
     return message
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from .. import dask as on_dask
-from ..analysis.medoids import Clustering
-from ..dask.pieces import Pieces, task
+from .._util.atomic_files import new_folder
+from ..analysis.medoids.clustering import Clustering
+from ..dask.partitions import Pieces, task
 from ..errors import GowerError, needing
-from ..files import new_folder
-from ..metric import Gower
+from ..metric.gower import Gower
 from .commands.cluster import find_clusters, note_profile, saved_clusters
 from .commands.neighbors import class_columns, listed
 from .job import Job

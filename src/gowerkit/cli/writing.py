@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from .._util.atomic_files import replacing
+from .._util.result_table import ResultTable
 from ..errors import GowerError, listing
-from ..files import replacing
-from ..reports import Report
 from .workbook import write_sheet
 
 TEXT_FORMATS = (".csv", ".tsv")
@@ -133,7 +133,7 @@ def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def write_report(report: Report, path: str | None) -> None:
+def write_report(report: ResultTable, path: str | None) -> None:
     """A report is laid out for reading, unless it goes to a file for tables."""
     if path in (None, "-") or format_of(path, (".txt", *TABLE_FORMATS)) == ".txt":
         with opened(path) as file:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..engine.terms import LABEL, Term
-from ..errors import GowerError, listing
+from ..errors import GowerError, Option, Place, declaration, listing
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import Label, to_label
@@ -24,9 +24,9 @@ class Binary(Kind):
     present: Any = None
     labels: tuple[Label, ...] = field(default=(), kw_only=True)
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         if self.asymmetric not in (True, False):
-            raise GowerError(f"{place}: asymmetric must be True or False, not {self.asymmetric!r}.")
+            raise GowerError(place, f": asymmetric must be True or False, not {self.asymmetric!r}.")
         return replace(self, asymmetric=bool(self.asymmetric), present=to_label(self.present))
 
     def read(self, table: Table, name: Name) -> Labels:
@@ -69,16 +69,19 @@ class Binary(Kind):
                     part.place,
                     found[0],
                     f"{found[1]!r} is a third label in a binary column of {listing(labels[:2])}. "
-                    "Correct it, or declare the column nominal.",
+                    "Correct it, or use ",
+                    declaration("nominal", part.place.column),
+                    ".",
                 )
         if self.present is not None and len(labels) == 2 and self.present not in labels:
             raise GowerError(
-                f"{parts[-1].place} holds {listing(labels)}, so present={self.present!r} never "
-                "occurs. Name one of these labels."
+                parts[-1].place,
+                f" holds {listing(labels)}, so present={self.present!r} never "
+                "occurs. Name one of these labels.",
             )
         return tuple(labels)
 
-    def _present(self, labels: tuple[Label, ...], place: str) -> Any:
+    def _present(self, labels: tuple[Label, ...], place: Place) -> Any:
         if self.present is not None:
             return self.present
         words = [label.lower() if isinstance(label, str) else label for label in labels]
@@ -88,8 +91,15 @@ class Binary(Kind):
         if words in ([], [0], ["no"]):
             return None
         raise GowerError(
-            f"{place} holds {listing(labels)}, and it is unclear which means present. "
-            f"Say so, as in Binary(asymmetric=True, present={labels[0]!r})."
+            place,
+            f" holds {listing(labels)}, and it is unclear which means present. Say so, as in ",
+            Option(
+                "present",
+                labels[0],
+                place.column,
+                f"Binary(asymmetric=True, present={labels[0]!r})",
+            ),
+            ".",
         )
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..errors import GowerError, suggestion
+from ..errors import GowerError, Option, Place, suggestion
 from ..table import Column, Lists, Name, Numbers, Table
 from ..table.values import BOOLEAN, TEXT
 from .binary import Binary
@@ -40,27 +40,27 @@ def declared_kinds(columns: Mapping[Name, Any] | None) -> dict[Name, Kind | None
         raise GowerError(
             f"columns must map names to kinds, as in {{'id': 'ignore'}}, not {columns!r:.60}."
         )
-    kinds = {name: _to_kind(f"Column {name!r}", kind) for name, kind in columns.items()}
+    kinds = {name: _to_kind(Place(name), kind) for name, kind in columns.items()}
     users: dict[Name, Name] = {}
     for name, kind in kinds.items():
         for source in kind.sources(name) if kind else (name,):
             if source in users:
                 raise GowerError(
-                    f"Column {source!r} is used twice, by {users[source]!r} and by {name!r}. "
-                    "Keep one of them."
+                    Place(source),
+                    f" is used twice, by {users[source]!r} and by {name!r}. Keep one of them.",
                 )
             users[source] = name
     return kinds
 
 
-def _to_kind(place: str, declared: Any) -> Kind | None:
+def _to_kind(place: Place, declared: Any) -> Kind | None:
     if isinstance(declared, Kind):
         return declared.checked(place)
     if isinstance(declared, str) and declared in SHORTHANDS:
         return SHORTHANDS[declared]
     if isinstance(declared, type) and issubclass(declared, Kind):
-        raise GowerError(f"{place}: call the kind, as in {declared.__name__}(...).")
-    raise GowerError(f"{place}: {declared!r} is not a kind. {suggestion(declared, SHORTHANDS)}")
+        raise GowerError(place, f": call the kind, as in {declared.__name__}(...).")
+    raise GowerError(place, f": {declared!r} is not a kind. {suggestion(declared, SHORTHANDS)}")
 
 
 def choose_kinds(tables: Sequence[Table], columns: Mapping[Name, Any] | None) -> dict[Name, Kind]:
@@ -81,8 +81,11 @@ def choose_kinds(tables: Sequence[Table], columns: Mapping[Name, Any] | None) ->
         if name not in declared:
             if not all(source in table for table in tables):
                 raise GowerError(
-                    f"Column {source!r} is in only one of the tables. Add it to the other, drop "
-                    f"it, or ignore it with columns={{{source!r}: 'ignore'}}."
+                    Place(source),
+                    " is in only one of the tables. Add it to the other, drop it, or "
+                    "ignore it with ",
+                    Option("ignore", source, python=f"columns={{{source!r}: 'ignore'}}"),
+                    ".",
                 )
             kinds[name] = _infer([table[source] for table in tables])
         elif kind := declared[name]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine.terms import ARC, Term
-from ..errors import GowerError
+from ..errors import GowerError, Place
 from ..table import Name, Numbers, Table
 from ..table.values import exact
 from .kind import Kind
@@ -19,12 +19,13 @@ class Circular(Kind):
 
     period: Any
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         period = to_size(self.period)
         if period is None or not exact(period) > 0:
             raise GowerError(
-                f"{place}: the period must be positive, such as 24 for hours or 360 for degrees, "
-                f"not {self.period!r}."
+                place,
+                f": the period must be positive, such as 24 for hours or 360 for degrees, "
+                f"not {self.period!r}.",
             )
         return replace(self, period=period)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..engine.terms import Term
+from ..errors import Place
 from ..table import Column, Labels, Name, Table
 
 
@@ -35,7 +36,7 @@ class Kind(ABC):
         """The table's columns that the variable is made from."""
         return (name,)
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         """The kind with its arguments in plain form. Checking waits until a column is known,
         so that errors can name it."""
         return self

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.terms import LABEL, Integers, Term
-from ..errors import GowerError
+from ..errors import GowerError, Place
 from ..table import Labels, Name, Table
 from ..table.column import reads_as_number
 from ..table.values import BOOLEAN, NUMBER, TEXT, Label
@@ -76,8 +76,9 @@ def check_same_sort(values: Labels, reference: Labels) -> None:
         raise mismatch(values.place, " and ".join(values.units), " and ".join(reference.units))
 
 
-def mismatch(place: str, found: str, expected: str) -> GowerError:
+def mismatch(place: Place, found: str, expected: str) -> GowerError:
     return GowerError(
-        f"{place} holds {found}, but is compared with {expected}. Convert one of them so that "
-        "both have the same type."
+        place,
+        f" holds {found}, but is compared with {expected}. Convert one of them so that "
+        "both have the same type.",
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine.layout import extent
 from ..engine.terms import INTERVAL, LABEL, PRECISE, Floats, Term
-from ..errors import GowerError
+from ..errors import GowerError, Option, Part, Place
 from ..table import Column, Labels, Name, Numbers, Table
 from ..table.arrays import PLAIN_NUMBERS
 from ..table.column import refuse
@@ -34,16 +34,17 @@ class Numeric(Kind):
     log: bool = False
     basis: str = field(default=GIVEN, kw_only=True)
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         if self.log not in (True, False):
-            raise GowerError(f"{place}: log must be True or False, not {self.log!r}.")
+            raise GowerError(place, f": log must be True or False, not {self.log!r}.")
         if self.range is None or (isinstance(self.range, str) and self.range == IQR):
             return replace(self, log=bool(self.log))
         size = to_size(self.range)
         if size is None or exact(size) < 0:
             raise GowerError(
-                f"{place}: range must be a positive number, a timedelta for dates, or 'iqr', "
-                f"not {self.range!r}."
+                place,
+                f": range must be a positive number, a timedelta for dates, or 'iqr', "
+                f"not {self.range!r}.",
             )
         return replace(self, range=size, log=bool(self.log))
 
@@ -75,7 +76,7 @@ class Numeric(Kind):
     def digest(self, column: Column) -> Column:
         if self.range == IQR:
             raise GowerError(
-                f"{column.place}: an IQR cannot be learnt piece by piece. Give the range."
+                column.place, ": an IQR cannot be learnt piece by piece. Give the range."
             )
         numbers = column.numbers()
         if numbers.is_empty():
@@ -182,10 +183,14 @@ def to_size(value: Any) -> int | float | Moment | None:
 def check_size(column: Numbers, size: Any, called: str) -> None:
     """A range or period must be a duration for dates and a number for numbers."""
     if isinstance(size, Moment) == (column.unit == NUMBER) and size and not column.is_empty():
-        needed = "a number" if column.unit == NUMBER else "a timedelta"
+        needed: Part = "a number"
+        if column.unit != NUMBER:
+            needed = Option(called, "30d", column.place.column, "a timedelta")
         raise GowerError(
-            f"{column.place} holds {column.unit}, but its {called} is {size!r}. "
-            f"Give the {called} as {needed}, or convert the column."
+            column.place,
+            f" holds {column.unit}, but its {called} is {size!r}. Give the {called} as ",
+            needed,
+            ", or convert the column.",
         )
 
 
@@ -208,7 +213,7 @@ def _comparable(parts: Sequence[Numbers]) -> tuple[Floats, int]:
 
 def _logarithms(column: Numbers) -> Numbers:
     if column.unit not in (NUMBER, DURATION):
-        raise GowerError(f"{column.place} holds {column.unit}, which have no logarithm.")
+        raise GowerError(column.place, f" holds {column.unit}, which have no logarithm.")
     values = column.values if column.rest is None else column.values + column.rest
     invalid = values <= 0
     if invalid.any():

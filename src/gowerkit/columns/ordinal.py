@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..engine.terms import INTERVAL, SPAN, Floats, Term
-from ..errors import GowerError, listing, suggestion
+from ..errors import GowerError, Option, Place, listing, suggestion
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import TEXT, Label, exact, to_label, unit_of
@@ -42,23 +42,23 @@ class Ordinal(Kind):
     counts: tuple[int, ...] | None = field(default=None, kw_only=True)  # fitted rows a level
     by_value: bool = field(default=False, kw_only=True)  # levels are the numbers that occurred
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         if self.method not in METHODS:
             raise GowerError(
-                f"{place}: {self.method!r} is no ordinal method. {suggestion(self.method, METHODS)}"
+                place, f": {self.method!r} is no ordinal method. {suggestion(self.method, METHODS)}"
             )
         if self.levels is None:
             return self
         if isinstance(self.levels, str | Set) or not hasattr(self.levels, "__iter__"):
-            raise GowerError(f"{place}: levels must be a list, lowest first, not {self.levels!r}.")
+            raise GowerError(place, f": levels must be a list, lowest first, not {self.levels!r}.")
         levels = tuple(self.levels if self.by_value else map(to_label, self.levels))
         if None in levels or len(set(levels)) < len(levels) or not (levels or self.by_value):
             raise GowerError(
-                f"{place}: list each level once, and no missing value, not [{listing(levels)}]."
+                place, f": list each level once, and no missing value, not [{listing(levels)}]."
             )
         counts = self.counts
         if counts is not None and (len(counts) != len(levels) or min(counts, default=0) < 0):
-            raise GowerError(f"{place}: there must be one count for each level.")
+            raise GowerError(place, ": there must be one count for each level.")
         return replace(self, levels=levels)
 
     def read(self, table: Table, name: Name) -> Labels:
@@ -75,8 +75,9 @@ class Ordinal(Kind):
         labels = column.labels()
         if len(labels.values) > _MOST_DIGESTED:
             raise GowerError(
-                f"{column.place} has over {_MOST_DIGESTED:,} levels, too many to rank piece by "
-                "piece. Round its values, or declare it numeric."
+                column.place,
+                f" has over {_MOST_DIGESTED:,} levels, too many to rank piece by "
+                "piece. Round its values, or declare it numeric.",
             )
         self.fit([labels])
         return labels.tally()
@@ -88,16 +89,22 @@ class Ordinal(Kind):
             for part in ordered[1:]:
                 if [level for level in levels if level in part.positions] != part.values:
                     raise GowerError(
-                        f"{part.place} has the levels {listing(part.values)}, but the other table "
-                        f"has {listing(levels)}. Give one order with Ordinal(levels=[...])."
+                        part.place,
+                        f" has the levels {listing(part.values)}, but the other table "
+                        f"has {listing(levels)}. Give one order, as in ",
+                        _levels_option(part.place),
+                        ".",
                     )
             return replace(self, levels=tuple(levels), by_value=False)
         labels = [label for part in parts for label in part.used()]
         for part in parts:
             if TEXT in part.units and not part.is_empty():
                 raise GowerError(
-                    f"{part.place} holds text without an order: {listing(part.used())}. "
-                    "List its levels, lowest first, as in Ordinal(levels=['low', 'high'])."
+                    part.place,
+                    f" holds text without an order: {listing(part.used())}. "
+                    "List its levels, lowest first, as in ",
+                    _levels_option(part.place),
+                    ".",
                 )
             _check_measurable(part, labels[:1])
         return replace(self, levels=tuple(sorted(dict.fromkeys(labels))), by_value=True)
@@ -195,6 +202,10 @@ class Ordinal(Kind):
         return " < ".join(levels) + ("" if self.method == "levels" else f", {self.method}")
 
 
+def _levels_option(place: Place) -> Option:
+    return Option("levels", "low,high", place.column, "Ordinal(levels=['low', 'high'])")
+
+
 def _check_measurable(values: Labels, levels: Sequence[Label]) -> None:
     """Refuse labels that cannot be sorted among the levels."""
     if levels and values.units != {unit_of(levels[0])}:
@@ -203,6 +214,7 @@ def _check_measurable(values: Labels, levels: Sequence[Label]) -> None:
             sorted([*levels, *values.used()[:1]])
         except TypeError:
             raise GowerError(
-                f"{values.place} holds {listing(values.used(), 3)}, which cannot be ordered "
-                f"against {levels[0]!r}. Convert the column."
+                values.place,
+                f" holds {listing(values.used(), 3)}, which cannot be ordered "
+                f"against {levels[0]!r}. Convert the column.",
             ) from None

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine.terms import INTERVAL, Floats, Term
-from ..errors import GowerError
+from ..errors import GowerError, Place
 from ..table import Name, Table
 from ..table.column import refuse
 from ..table.values import DURATION, NUMBER
@@ -21,12 +21,12 @@ class Shares(Kind):
 
     columns: Any
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         listed = hasattr(self.columns, "__iter__") and not isinstance(self.columns, str | Set)
         columns = tuple(self.columns) if listed else ()
         if len(columns) < 2:
             raise GowerError(
-                f"{place}: Shares needs a list of at least two columns, not {self.columns!r}."
+                place, f": Shares needs a list of at least two columns, not {self.columns!r}."
             )
         return replace(self, columns=columns)
 
@@ -38,7 +38,7 @@ class Shares(Kind):
         for amount, source in zip(amounts, self.columns, strict=True):
             column = table[source].numbers()
             if column.unit not in (NUMBER, DURATION):
-                raise GowerError(f"{column.place} holds {column.unit}, which cannot be shares.")
+                raise GowerError(column.place, f" holds {column.unit}, which cannot be shares.")
             if (negative := column.values < 0).any():
                 row = int(negative.argmax())
                 problem = f"the share {column.cell(row)!r} is negative. Shares must be 0 or more."

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from .._util.machine import require_memory
 from ..engine.terms import BIT_SET, LIST_SET, Floats, Integers, Term
-from ..errors import GowerError
-from ..machine import require_memory
+from ..errors import GowerError, Option, Place
 from ..table import Labels, Lists, Name, Table
 from ..table.arrays import from_cells
 from ..table.column import count_within, refuse
@@ -22,10 +22,10 @@ class Tags(Kind):
 
     separator: str | None = None
 
-    def checked(self, place: str) -> Self:
+    def checked(self, place: Place) -> Self:
         if self.separator is not None and not (isinstance(self.separator, str) and self.separator):
             raise GowerError(
-                f"{place}: separator must be text such as ';', not {self.separator!r}."
+                place, f": separator must be text such as ';', not {self.separator!r}."
             )
         return self
 
@@ -38,7 +38,9 @@ class Tags(Kind):
             refuse(
                 text.place,
                 found[0],
-                f"{found[1]!r} is not a list. Name the separator, as in Tags(separator=';').",
+                f"{found[1]!r} is not a list. Name the separator, as in ",
+                Option("tags", ";", text.place.column, "Tags(separator=';')"),
+                ".",
             )
         pieces = [
             [tag for piece in str(label).split(self.separator) if (tag := piece.strip())]
@@ -88,5 +90,5 @@ def _distinct_members(values: Lists) -> tuple[Integers, Integers]:
 
 def _planes(values: Lists, count: int, filler: float) -> Floats:
     remedy = "Drop the rarest tags, or shorten the longest lists."
-    require_memory(16 * count * len(values), values.place, remedy)
+    require_memory(16 * count * len(values), str(values.place), remedy)
     return np.full((count, len(values)), filler)

@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike
 from .. import pairwise
 from ..engine.scheduler import spans
 from ..errors import check_count
-from ..fitting import Options
-from ..metric import Gower
-from .fitting import metric_for
-from .pieces import Pieces
+from ..metric.fitting import Options
+from ..metric.gower import Gower
+from .metric import metric_for
+from .partitions import Pieces
 
 
 def matrix(

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
+from .._util.machine import usable_cpus
 from ..errors import GowerError, check_count
-from ..machine import usable_cpus
 
 Task = TypeVar("Task")
 Progress = bool | Callable[[int, int], object] | None

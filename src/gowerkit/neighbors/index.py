@@ -11,13 +11,13 @@ from ..engine.lanes import LANES
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, Integers
 from ..errors import GowerError, check_count
-from ..fitting import Options, prepare
-from ..metric import Gower
+from ..metric.fitting import Options, prepare
+from ..metric.gower import Gower
 from ..table import Table, read_rows, read_table
 from .classes import Classes
 from .graphs import both_ways, joining_edges, to_matrix, without_padding
 from .heaps import Heaps
-from .searching import find_nearest, find_within
+from .tasks import find_nearest, find_within
 from .tree import Arranged, arrange, grow_tree, restrict
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from .._util.machine import usable_cpus
 from ..errors import GowerError
-from ..machine import usable_cpus
-from ..metric import Gower
+from ..metric.gower import Gower
 from ..table import Table, read_table
 
 

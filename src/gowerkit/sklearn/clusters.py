@@ -9,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.utils import check_random_state
 
 from ..analysis.embedding import pcoa
-from ..analysis.medoids import kmedoids
+from ..analysis.medoids.kmedoids import kmedoids
 from ..engine.terms import Floats
 from ..errors import check_count
 from ..pairwise import matrix

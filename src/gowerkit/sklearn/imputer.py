@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from ..analysis.imputation.donors import Donors
 from ..engine.scheduler import Scheduler
 from ..errors import check_count
-from ..imputation import Donors
 from ..neighbors import Index
 from ..table import Table, read_table
 from .base import GowerEstimator, as_table

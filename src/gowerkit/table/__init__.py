@@ -1,7 +1,7 @@
 """Table input: any frame, array or list of records as named columns."""
 
 from .column import Column, Labels, Lists, Numbers
-from .reading import Name, Table, read_record, read_rows, read_table
+from .table import Name, Table, read_record, read_rows, read_table
 
 __all__ = [
     "Column",

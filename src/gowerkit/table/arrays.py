@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import GowerError
+from ..errors import GowerError, Place
 from .column import Column, Floats, Integers, Labels, Lists, Numbers, finite, refuse
 from .values import BOOLEAN, DATE, DURATION, EXACT_INTEGERS, NUMBER, TEXT, to_label, to_ticks
 
@@ -17,7 +17,7 @@ PLAIN_NUMBERS = {float, int, type(None), np.float64, np.float32, np.int64, np.in
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
-def from_array(place: str, array: NDArray[Any], missing: Mask = None) -> Column:
+def from_array(place: Place, array: NDArray[Any], missing: Mask = None) -> Column:
     if isinstance(array, np.ma.MaskedArray):
         array, missing = array.data, np.ma.getmaskarray(array)
     kind = array.dtype.kind
@@ -44,8 +44,8 @@ def from_array(place: str, array: NDArray[Any], missing: Mask = None) -> Column:
     raise unusable(place, array.dtype)
 
 
-def unusable(place: str, dtype: Any) -> GowerError:
-    return GowerError(f"{place} has the type {dtype}, which has no distance. Convert or ignore it.")
+def unusable(place: Place, dtype: Any) -> GowerError:
+    return GowerError(place, f" has the type {dtype}, which has no distance. Convert or ignore it.")
 
 
 def _blank(values: Floats, missing: Mask) -> Floats:
@@ -75,7 +75,7 @@ def _microseconds(times: NDArray[Any], missing: NDArray[np.bool_]) -> tuple[Floa
     return values, rest
 
 
-def from_cells(place: str, cells: Sequence[Any]) -> Column:
+def from_cells(place: Place, cells: Sequence[Any]) -> Column:
     """A column of Python objects. Loops run in C, or once for each distinct value."""
     types = set(map(type, cells))
     if types <= PLAIN_NUMBERS and (numbers := _as_floats(cells)) is not None:
@@ -102,7 +102,7 @@ def _as_floats(cells: Sequence[Any]) -> Floats | None:
     return None if (np.abs(values) >= EXACT_INTEGERS).any() else values
 
 
-def from_codes(place: str, codes: Integers, values: list[Any], **traits: bool) -> Labels:
+def from_codes(place: Place, codes: Integers, values: list[Any], **traits: bool) -> Labels:
     """Labels from positions in a list of raw values, which may repeat or be missing."""
     if set(map(type, values)) <= {str}:
         return Labels(place, codes, values, **traits)
@@ -117,7 +117,7 @@ def unlabelled(column: Labels) -> Column:
     return column.numbers() if len(units) == 1 and not units & {TEXT, BOOLEAN} else column
 
 
-def _from_lists(place: str, cells: Sequence[Any]) -> Lists:
+def _from_lists(place: Place, cells: Sequence[Any]) -> Lists:
     sizes = np.array([len(cell) if isinstance(cell, COLLECTIONS) else -1 for cell in cells])
     for row in np.flatnonzero(sizes < 0).tolist():
         if to_label(cells[row]) is not None:

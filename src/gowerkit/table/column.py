@@ -10,23 +10,23 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ..distinct import distinct_values
-from ..errors import GowerError
+from .._util.distinct import distinct_values
+from ..errors import GowerError, Part, Place, declaration
 from .values import BOOLEAN, NUMBER, TEXT, Label, Moment, exact, to_python, unit_of
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
 
-def refuse(place: str, row: Any, problem: str) -> NoReturn:
-    raise GowerError(f"{place}, row {int(row)}: {problem}")
+def refuse(place: Place, row: Any, *problem: Part) -> NoReturn:
+    raise GowerError(place.at(row), ": ", *problem)
 
 
 @dataclass
 class Numbers:
     """Numbers, dates or durations. A value is exactly `values + rest`; NaN is missing."""
 
-    place: str  # how errors name the column
+    place: Place
     values: Floats
     unit: str = NUMBER
     rest: Floats | None = None
@@ -81,7 +81,7 @@ class Numbers:
 class Labels:
     """Positions in a list of distinct labels; -1 is missing. Some labels may be unused."""
 
-    place: str
+    place: Place
     codes: Integers
     values: list[Label]
     ordered: bool = False
@@ -180,8 +180,9 @@ class Labels:
         refuse(
             self.place,
             found[0],
-            f"{found[1]!r} {problem}. Correct or convert the values, or declare the column "
-            "nominal.",
+            f"{found[1]!r} {problem}. Correct or convert the values, or use ",
+            declaration("nominal", self.place.column),
+            ".",
         )
 
 
@@ -225,7 +226,7 @@ def finite(column: Numbers) -> Numbers:
 class Lists:
     """A list of labels in each row, end to end in `members`. A size of -1 is missing."""
 
-    place: str
+    place: Place
     sizes: Integers
     members: Labels
 

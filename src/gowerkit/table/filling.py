@@ -10,7 +10,7 @@ import numpy as np
 from narwhals import dependencies as libraries
 
 from .column import Integers
-from .reading import Name, Table
+from .table import Name, Table
 
 # Rows, and their new cells or the rows to copy those from. A copy is exact for any type.
 Change = tuple[Integers, list[Any] | Integers]

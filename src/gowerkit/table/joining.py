@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .column import Column, Labels, Lists, Numbers
-from .reading import Table
+from .table import Table
 from .values import Label
 
 

@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import storage
+from ..._util.atomic_files import PathLike
 from ...engine.layout import pack
 from ...engine.plan import make_plan
 from ...engine.scheduler import Progress, Scheduler
 from ...errors import listing, warn
-from ...files import PathLike
-from ...metric import Gower
+from ...metric import json_format
+from ...metric.gower import Gower
 from ...table import Name, read_rows, read_table
-from .assigning import assign
+from .assignment import assign
 from .profiles import Profile, Trait
 
 
@@ -75,16 +75,16 @@ class Clustering:
         """Write the clustering as JSON, for `gowerkit.load`. It includes the medoids' values."""
         held = isinstance(self.labels, np.ndarray)  # and not spread over Dask's workers
         content = {
-            "metric": storage.metric_to_json(self.metric._definition),
-            "centers": storage.to_json(list(self._centers.items())),
+            "metric": json_format.metric_to_json(self.metric._definition),
+            "centers": json_format.to_json(list(self._centers.items())),
             "medoids": self.medoids.tolist(),
             "loss": self.loss,
             "scores": list(self.scores.items()),
-            "traits": storage.to_json(self._traits),
+            "traits": json_format.to_json(self._traits),
             "sizes": self.sizes.tolist(),
             "labels": " ".join(map(str, self.labels.tolist() if held else ())),
         }
-        storage.write(path, "clustering", content)
+        json_format.write(path, "clustering", content)
 
     @classmethod
     def _from_json(cls, content: dict[str, Any]) -> Self:
@@ -94,10 +94,12 @@ class Clustering:
             float(content["loss"]),
             np.array(content["sizes"], np.int64),
             {int(k): float(score) for k, score in content["scores"]},
-            Gower._of(storage.metric_from_json(content["metric"])),
-            _centers={name: list(cells) for name, cells in storage.from_json(content["centers"])},
+            Gower._of(json_format.metric_from_json(content["metric"])),
+            _centers={
+                name: list(cells) for name, cells in json_format.from_json(content["centers"])
+            },
             _traits=[
-                [Trait(*each) for each in own] for own in storage.from_json(content["traits"])
+                [Trait(*each) for each in own] for own in json_format.from_json(content["traits"])
             ],
         )
         centers = read_table(self._centers)

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...definition import Definition
-from ...encoding import weigh
+from ..._util.result_table import ResultTable
 from ...engine.fill import fill
 from ...engine.layout import pack
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
-from ...reports import Report
+from ...metric.definition import Definition
+from ...metric.encoding import weigh
 from ...table import Name, Table
 
 _SAMPLE, _SAMPLE_A_CLUSTER = 2000, 500
@@ -23,7 +23,7 @@ class Trait(NamedTuple):
     text: str
 
 
-class Profile(Report):
+class Profile(ResultTable):
     """A row a cluster. `row` is its medoid's record, and `columns` those that set it apart."""
 
     formats = {"cluster": "d", "size": ",", "share": ".1%", "medoid": "d"}

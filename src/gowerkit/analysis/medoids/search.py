@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._util.machine import require_memory
 from ...engine.fill import fill
 from ...engine.lanes import LANES
 from ...engine.layout import Packed, aligned, take_lanes
 from ...engine.plan import Plan, make_plan
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
-from ...machine import require_memory
-from .assigning import Assignment, add_swap_changes, assign
+from .assignment import Assignment, add_swap_changes, assign
 
 SMALL = 1500  # rows, up to which FasterPAM gets the whole matrix
 

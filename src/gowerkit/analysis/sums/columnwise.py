@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ...distinct import distinct_rows, one_row_each
+from ..._util.distinct import distinct_rows, one_row_each
 from ...engine.layout import aligned, pack
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term

@@ -5,10 +5,10 @@ The denominator of a distance depends on the two rows' patterns alone.
 
 import numpy as np
 
-from ...distinct import distinct_rows, one_row_each
+from ..._util.distinct import distinct_rows, one_row_each
 from ...engine.scheduler import spans
 from ...engine.terms import Floats, Integers, Term
-from ...errors import GowerError
+from ...errors import UNDEFINED, GowerError
 from ...pairwise import undefined_pairs
 
 _PRESENT, _ABSENT, _MISSING = range(3)
@@ -76,6 +76,7 @@ class Patterns:
                 else:
                     pair = f"no column can be compared for new row {row[0]} and row {partners[0]}"
                 raise GowerError(
-                    f"{job} needs every distance, but {pair}. Drop such rows, set undefined= to "
-                    "a distance for them, or use missing='distinct'."
+                    f"{job} needs every distance, but {pair}. Drop such rows, or set ",
+                    UNDEFINED,
+                    " to a distance for them.",
                 )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...distinct import distinct_values
+from ..._util.distinct import distinct_values
 from ...engine.jit import inline, kernel
 from ...engine.lanes import load_few, multiply_add, store
 from ...engine.terms import ARC, BIT_SET, LIST_SET, PRECISE, SPAN, Floats, Integers, Term

@@ -10,12 +10,12 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, Any
 
+from ..._util.result_table import counted
 from ...errors import GowerError
-from ..messages import counted
 from ..options import add_scheduler_option
 
 if TYPE_CHECKING:
-    from ...analysis.medoids import Clustering
+    from ...analysis.medoids.clustering import Clustering
     from ..job import Job
 
 

@@ -20,8 +20,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(job: "Job", options: Namespace) -> None:
-    from ...imputation import impute
-    from ..messages import counted
+    from ..._util.result_table import counted
+    from ...analysis.imputation.donors import impute
     from ..passing import passed_through
     from ..writing import check_output, write_table
 

@@ -28,7 +28,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(job: "Job", options: Namespace) -> None:
     import numpy as np
 
-    from ...machine import require_memory
+    from ..._util.machine import require_memory
     from ...pairwise import blocks
     from ..writing import TEXT_FORMATS, check_output, write_array, write_table
 
@@ -65,7 +65,7 @@ def _frames(job: "Job", parts: Iterator[Any]) -> Iterator[Any]:
 
 
 def _require_disk(path: str | None, rows: int, bytes_each: float) -> None:
-    from ...machine import size_text
+    from ..._util.machine import size_text
 
     if path in (None, "-") or (Path(path).exists() and not Path(path).is_file()):
         return

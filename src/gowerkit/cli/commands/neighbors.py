@@ -8,7 +8,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from ..messages import counted
+from ..._util.result_table import counted
 from ..options import add_scheduler_option
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from ...analysis.embedding import Embedding, pcoa
-from ...analysis.medoids import Clustering
+from ...analysis.medoids.clustering import Clustering
 from ...analysis.silhouettes import silhouette
 from ...engine.terms import Floats
-from ...metric import Gower
+from ...metric.explanation import Explanation
+from ...metric.gower import Gower
 from ...neighbors import nearest
-from ...reports import Explanation
 
 NEIGHBOURS, _MOST_UNUSUAL = 5, 9
 

@@ -7,8 +7,7 @@ from typing import Any
 import polars as pl
 
 from ... import __version__, plot
-from ...reports import cell_text
-from ..messages import counted
+from ..._util.result_table import cell_text, counted
 from .findings import NEIGHBOURS, Findings, Unusual
 from .markup import Markup, document, figure, table, tag
 

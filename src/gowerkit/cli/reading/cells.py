@@ -8,8 +8,8 @@ from typing import NoReturn
 
 import polars as pl
 
+from ..._util.machine import usable_cpus
 from ...errors import GowerError
-from ...machine import usable_cpus
 from ...table.values import BOOLEAN, TEXT
 from . import dates, numbers
 from .source import Source

@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from ..._util.result_table import counted
 from ...errors import GowerError
-from ..messages import counted
 from .heading import SAMPLE_RECORDS, Record, drop_footer, find_header, name_columns, usual_width
 from .source import Source
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import polars as pl
 
+from ..._util.machine import require_memory
 from ...errors import GowerError
-from ...machine import require_memory
 from .delimited import read_delimited
 from .json_lines import read_json_lines
 from .sheets import read_sheet

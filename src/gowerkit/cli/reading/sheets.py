@@ -10,8 +10,8 @@ from typing import Any
 
 import polars as pl
 
+from ..._util.machine import require_memory
 from ...errors import GowerError, listing, suggestion
-from ...machine import require_memory
 from .heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns
 from .source import Source
 

@@ -4,13 +4,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..fitting import Options
-from ..metric import Gower
+from ..metric.fitting import Options
+from ..metric.gower import Gower
 from ..neighbors import Index, Neighbors
 from ..neighbors.index import check_k
 from ..table import read_table
-from .fitting import metric_for
-from .pieces import Pieces, opaque, reduced, task
+from .metric import metric_for
+from .partitions import Pieces, opaque, reduced, task
 
 Found = tuple[Any, Any]  # distances and global positions
 

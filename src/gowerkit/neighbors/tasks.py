@@ -4,10 +4,10 @@ import threading
 
 import numpy as np
 
+from .._util.machine import require_memory
 from ..engine.lanes import LANES
 from ..engine.plan import make_plan
 from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
-from ..machine import require_memory
 from .bounds import make_steps
 from .heaps import NO_ROW, Heaps
 from .screening import screen_for

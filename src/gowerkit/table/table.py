@@ -10,10 +10,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 
-from ..errors import GowerError, listing, suggestion
+from ..errors import GowerError, Place, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
 from .column import Column, Integers
-from .frames import from_series, short_pandas_columns
+from .series import from_series, short_pandas_columns
 
 Name = Hashable
 
@@ -50,7 +50,7 @@ class Table:
         self.require(name)
         column = self._columns[name]
         if column is None:
-            place = f"Column {name!r}" + (f" of {self.title}" if self.title else "")
+            place = Place(name, self.title)
             column = self._columns[name] = _to_column(place, self._quickest(name))
         return column
 
@@ -86,7 +86,7 @@ def _repeated(names: Iterable[Name]) -> GowerError:
     return GowerError(f"More than one column is named {name!r}. Rename or drop the duplicate.")
 
 
-def _to_column(place: str, raw: Any) -> Column:
+def _to_column(place: Place, raw: Any) -> Column:
     if isinstance(raw, Column):
         return raw
     if isinstance(raw, np.ndarray):

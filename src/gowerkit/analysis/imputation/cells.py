@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..columns import Kind, Numeric
-from ..encoding import pair_distances, variable_terms
-from ..engine.terms import INTERVAL, LABEL, PRECISE, SPAN, Floats, Integers, Term
-from ..table import Name, Table
-from ..table.filling import Change, cells_at
-from ..table.values import NUMBER
+from ...columns import Kind, Numeric
+from ...engine.terms import INTERVAL, LABEL, PRECISE, SPAN, Floats, Integers, Term
+from ...metric.encoding import pair_distances, variable_terms
+from ...table import Name, Table
+from ...table.filling import Change, cells_at
+from ...table.values import NUMBER
 
 
 def choose_cells(

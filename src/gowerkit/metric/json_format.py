@@ -7,12 +7,12 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from .columns.choice import KINDS, declared_kinds
+from .._util.atomic_files import PathLike, replacing
+from ..columns.choice import KINDS, declared_kinds
+from ..errors import GowerError
+from ..table.values import Moment, to_label
 from .definition import Definition, checked_undefined
-from .errors import GowerError
-from .files import PathLike, replacing
 from .summary import Summary
-from .table.values import Moment, to_label
 from .weights import checked_groups, given_weights
 
 VERSION = 1

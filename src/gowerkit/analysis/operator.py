@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..engine.scheduler import Progress, Scheduler
-from ..fitting import Options, prepare
-from ..metric import Gower
+from ..metric.fitting import Options, prepare
+from ..metric.gower import Gower
 from ..table import read_table
 from .sums import Sums
 

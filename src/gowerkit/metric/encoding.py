@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .columns import Kind
-from .engine.fill import fill_pairs
-from .engine.layout import pack
-from .engine.scheduler import Scheduler
-from .engine.terms import BIT_SET, INTERVAL, LABEL, LIST_SET, PRECISE, Floats, Integers, Term
-from .table import Name
+from ..columns import Kind
+from ..engine.fill import fill_pairs
+from ..engine.layout import pack
+from ..engine.scheduler import Scheduler
+from ..engine.terms import BIT_SET, INTERVAL, LABEL, LIST_SET, PRECISE, Floats, Integers, Term
+from ..table import Name
 
 Values = dict[Name, Any]  # what each variable's kind has read from one table
 

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from .columns import Kind
-from .columns.choice import choose_kinds
+from ..columns import Kind
+from ..columns.choice import choose_kinds
+from ..engine.scheduler import Progress, Scheduler
+from ..errors import GowerError, Option, listing, suggestion, warn
+from ..table import Name, Table, read_table
+from ..table.joining import join_tables
 from .correlation import correlation_weights
 from .definition import Definition, checked_undefined
 from .encoding import Values
-from .engine.scheduler import Progress, Scheduler
-from .errors import GowerError, listing, suggestion, warn
-from .metric import Gower
+from .gower import Gower
 from .summary import Summary, summarise
-from .table import Name, Table, read_table
-from .table.joining import join_tables
 from .weights import AUTOMATIC, balanced_weights, checked_groups, given_weights, units
 
 _THREADED_CELLS = 100_000
@@ -133,5 +133,5 @@ def _with_correlation_weights(
         notes = *summaries[name].notes, f"is dropped: {reason}"
         summaries[name] = replace(summaries[name], notes=notes)
     if dropped:
-        warn(f"weights='correlation' drops {listing(dropped, 20)}: {reason}.")
+        warn(Option("weights", "correlation"), f" drops {listing(dropped, 20)}: {reason}.")
     return replace(definition, weights=weights, summaries=summaries)

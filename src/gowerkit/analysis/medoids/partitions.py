@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...definition import Definition
 from ...engine.lanes import LANES
 from ...engine.layout import aligned, pack
 from ...engine.plan import make_plan
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
-from ...errors import GowerError
+from ...errors import UNDEFINED, GowerError
+from ...metric.definition import Definition
 from ...table import Table
-from .assigning import add_swap_changes, assign
+from .assignment import add_swap_changes, assign
 
 
 class Verdict(NamedTuple):
@@ -33,7 +33,9 @@ def judge(
     if labels.min() < 0:
         raise GowerError(
             f"Row {labels.argmin()} of {piece.title} has no column to compare with any medoid. "
-            "Drop such rows, set undefined= to a distance, or use missing='distinct'."
+            "Drop such rows, or set ",
+            UNDEFINED,
+            " to a distance for them.",
         )
     changes = aligned((len(x.panels.bytes), k, LANES), np.float64)
     changes.fill(0)

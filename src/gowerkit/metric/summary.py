@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .columns import Kind
+from ..columns import Kind
+from ..engine.means import mean_distance
 from .encoding import variable_terms
-from .engine.means import mean_distance
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from ..encoding import variable_terms
-from ..engine.scheduler import Progress, Scheduler
-from ..engine.terms import Integers
-from ..errors import check_count, listing, warn
-from ..fitting import Options
-from ..metric import Gower
-from ..neighbors import Index
-from ..table import Name, Table, read_table
-from ..table.filling import Change, with_cells
-from .choosing import choose_cells
+from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Integers
+from ...errors import check_count, listing, warn
+from ...metric.encoding import variable_terms
+from ...metric.fitting import Options
+from ...metric.gower import Gower
+from ...neighbors import Index
+from ...table import Name, Table, read_table
+from ...table.filling import Change, with_cells
+from .cells import choose_cells
 
 Masks = dict[Name, NDArray[np.bool_]]
 

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from . import storage
-from .files import PathLike
-from .metric import Gower
+from .._util.atomic_files import PathLike
+from ..metric import json_format
+from ..metric.gower import Gower
 
 
 def load(path: PathLike) -> Any:
     """Read what `Gower.save` or `Clustering.save` wrote."""
-    with storage.reading(path) as (what, content):
+    with json_format.reading(path) as (what, content):
         if what == "metric":
-            return Gower._of(storage.metric_from_json(content))
+            return Gower._of(json_format.metric_from_json(content))
         if what == "clustering":
-            from .analysis.medoids import Clustering
+            from ..analysis.medoids.clustering import Clustering
 
             return Clustering._from_json(content)
         raise ValueError(f"it holds a {what!r}")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from ..engine.single import pair_scorer
+from ..table.table import record_fields
 from .definition import Definition
 from .encoding import weigh
-from .engine.single import pair_scorer
-from .table.reading import record_fields
 
 
 def record_scorer(definition: Definition) -> Callable[[Any, Any], float | None]:

@@ -12,6 +12,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_series, is_polars_series
 
+from ..errors import Place
 from .arrays import from_array, from_cells, from_codes, unusable
 from .column import Column, Labels, Lists, Numbers
 from .values import ZONED_DATE
@@ -19,7 +20,7 @@ from .values import ZONED_DATE
 _SHORT = 500  # rows; below this, Python strings are quicker than a library's own codes
 
 
-def from_series(place: str, native: Any) -> Column:
+def from_series(place: Place, native: Any) -> Column:
     # Wrapping a series takes longer than reading a short one, so the usual types go without.
     if is_pandas_series(native):
         if isinstance(native.dtype, np.dtype):
@@ -47,7 +48,7 @@ def short_pandas_columns(frame: Any, names: list[Any]) -> Callable[[Any], Any] |
     return lambda name: arrays[name] if type(arrays[name]) is np.ndarray else frame[name]
 
 
-def _from_narwhals(place: str, series: nw.Series[Any]) -> Column:
+def _from_narwhals(place: Place, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _arrow_labels(place, series.to_arrow())
@@ -76,7 +77,7 @@ def _is_machine_integer(dtype: Any) -> bool:
     return bool(dtype.is_integer()) and dtype not in (nw.Int128, nw.UInt128)
 
 
-def _from_times(place: str, series: nw.Series[Any], zoned: bool) -> Column:
+def _from_times(place: Place, series: nw.Series[Any], zoned: bool) -> Column:
     if zoned:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     column = from_array(place, series.to_numpy())
@@ -85,7 +86,7 @@ def _from_times(place: str, series: nw.Series[Any], zoned: bool) -> Column:
     return column
 
 
-def _from_pandas_array(place: str, series: Any) -> Column:
+def _from_pandas_array(place: Place, series: Any) -> Column:
     array = series.values
     if array.dtype.kind == "O" and len(array) > _SHORT and str in map(type, array[:_SHORT]):
         with contextlib.suppress(TypeError):  # an unhashable cell, which from_array reports
@@ -93,7 +94,7 @@ def _from_pandas_array(place: str, series: Any) -> Column:
     return from_array(place, array)
 
 
-def _pandas_labels(place: str, series: Any) -> Labels:
+def _pandas_labels(place: Place, series: Any) -> Labels:
     array = series.array
     if series.dtype.name == "category":
         labels, ordered = array.categories.tolist(), bool(array.ordered)
@@ -106,7 +107,7 @@ def _polars() -> Any:
     return nw.dependencies.get_polars()
 
 
-def _polars_labels(place: str, series: Any) -> Labels:
+def _polars_labels(place: Place, series: Any) -> Labels:
     pl = _polars()
     ordered = isinstance(series.dtype, pl.Enum)
     if not ordered:
@@ -118,7 +119,7 @@ def _polars_labels(place: str, series: Any) -> Labels:
     return Labels(place, codes, series.dtype.categories.to_list(), ordered)
 
 
-def _arrow_labels(place: str, array: Any) -> Labels:
+def _arrow_labels(place: Place, array: Any) -> Labels:
     array = array.dictionary_encode()
     if hasattr(array, "chunks"):
         array = array.unify_dictionaries().combine_chunks()

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .columns import Kind
-from .errors import GowerError, listing, suggestion
-from .table import Name
+from ..columns import Kind
+from ..errors import GowerError, Place, listing, suggestion
+from ..table import Name
 
 Weights = dict[Name, float]
 Groups = dict[Name, tuple[Name, ...]]
@@ -38,8 +38,9 @@ def checked_groups(groups: Any, variables: Mapping[Name, Kind]) -> Groups:
                 )
             if name in owners:
                 raise GowerError(
-                    f"Column {name!r} is used twice, in the groups {owners[name]!r} and "
-                    f"{group!r}. Keep one of them."
+                    Place(name),
+                    f" is used twice, in the groups {owners[name]!r} and "
+                    f"{group!r}. Keep one of them.",
                 )
             owners[name] = group
     return {group: tuple(members) for group, members in groups.items()}
@@ -60,7 +61,7 @@ def given_weights(
         if name not in variables and name not in groups:
             owners = [owner for owner, kind in variables.items() if name in kind.sources(owner)]
             if owners:
-                raise GowerError(f"Column {name!r} is part of {owners[0]!r}. Weigh that instead.")
+                raise GowerError(Place(name), f" is part of {owners[0]!r}. Weigh that instead.")
             if name not in names:
                 raise GowerError(
                     f"There is a weight for {name!r}, but no such column. "

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..engine.scheduler import Scheduler
+from ..engine.terms import Floats, Integers, Term
+from ..table import Name
 from .encoding import pair_distances, weigh
-from .engine.scheduler import Scheduler
-from .engine.terms import Floats, Integers, Term
-from .table import Name
 from .weights import Groups, Weights, summing_to_one
 
 MOST_PAIRS = 500_000

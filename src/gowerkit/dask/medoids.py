@@ -6,18 +6,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..analysis import medoids as local
-from ..analysis.medoids.fitting import portrayal
-from ..analysis.medoids.pieces import Verdict, judge
+from ..analysis.medoids import kmedoids as local
+from ..analysis.medoids.clustering import Clustering
+from ..analysis.medoids.kmedoids import portrayal
+from ..analysis.medoids.partitions import Verdict, judge
 from ..analysis.medoids.search import best_of_each
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Integers
 from ..errors import check_count
-from ..fitting import Options
-from ..metric import Gower
+from ..metric.fitting import Options
+from ..metric.gower import Gower
 from ..table import Table, read_table
-from .fitting import metric_for
-from .pieces import Pieces, opaque, reduced, task
+from .metric import metric_for
+from .partitions import Pieces, opaque, reduced, task
 
 SAMPLE = 30_000
 _RIVALS = 31  # of each medoid
@@ -33,7 +34,7 @@ def kmedoids(
     metric: Gower | None = None,
     threads: int = 1,
     **options: Unpack[Options],
-) -> local.Clustering:
+) -> Clustering:
     """`gowerkit.kmedoids` with `labels` as a Dask array.
 
     `loss` and `sizes` cover all rows. `scores` and the profile's columns come from the sample.
@@ -46,7 +47,7 @@ def kmedoids(
     start, rivals, rows = task(_start)(sample, k, seed, opaque(metric), threads).compute()
     medoids, verdict = _compete(pieces, opaque(rivals), start.k, metric, threads)
     chosen = rows[medoids]
-    found: local.Clustering = replace(
+    found: Clustering = replace(
         start,
         medoids=positions[chosen],
         loss=verdict.loss,
@@ -58,20 +59,20 @@ def kmedoids(
     )
 
 
-def predict(clustering: local.Clustering, table: Any, *, threads: int = 1) -> Any:
+def predict(clustering: Clustering, table: Any, *, threads: int = 1) -> Any:
     """`clustering.predict` as a Dask array."""
     pieces, model = Pieces.of(table), opaque(replace(clustering, labels=np.empty(0, np.int64)))
     labels = [task(_predict)(model, piece.frame, piece.title, threads) for piece in pieces]
     return pieces.stacked(labels, np.int64)
 
 
-def _predict(model: local.Clustering, frame: Any, title: str, threads: int) -> Any:
+def _predict(model: Clustering, frame: Any, title: str, threads: int) -> Any:
     return model.predict(read_table(frame, title), threads=threads)
 
 
 def _start(
     frame: Any, k: Any, seed: int, metric: Gower, threads: int
-) -> tuple[local.Clustering, Table, Integers]:
+) -> tuple[Clustering, Table, Integers]:
     """The sample's clusters; then its medoids and their rivals, as a table and as positions."""
     sample, definition = read_table(frame, "the sample"), metric._definition
     found = local.kmedoids(sample, k, seed, metric=metric, threads=threads)
@@ -125,9 +126,7 @@ def _add(verdicts: list[Verdict]) -> Verdict:
     return Verdict(float(loss), sizes, changes)
 
 
-def _portray(
-    frame: Any, start: local.Clustering, medoids: Integers, threads: int
-) -> dict[str, Any]:
+def _portray(frame: Any, start: Clustering, medoids: Integers, threads: int) -> dict[str, Any]:
     sample, definition = read_table(frame), start.metric._definition
     shuffled = np.random.default_rng(0).permutation(sample.rows)
     centers = portrayal(definition, sample, start.labels, medoids, shuffled)

@@ -6,16 +6,17 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from . import storage
-from .columns import Kind
-from .columns.choice import declared_kinds
+from .._util.atomic_files import PathLike
+from ..columns import Kind
+from ..columns.choice import declared_kinds
+from ..errors import UNDEFINED, warn
+from ..table import Name, read_record
+from . import json_format
 from .definition import Definition, checked_undefined
+from .description import Description
 from .encoding import pair_distances
-from .errors import warn
-from .files import PathLike
+from .explanation import Explanation
 from .records import record_scorer
-from .reports import Description, Explanation
-from .table import Name, read_record
 from .weights import checked_groups, given_weights
 
 
@@ -93,8 +94,9 @@ class Gower:
             return distance
         if definition.undefined is None:
             warn(
-                "The records have no column that can be compared, so their distance is NaN. "
-                "Set undefined= for another value."
+                "The records have no column that can be compared, so their distance is NaN. Set ",
+                UNDEFINED,
+                " for another value.",
             )
         return self.undefined
 
@@ -129,7 +131,7 @@ class Gower:
 
     def save(self, path: PathLike) -> None:
         """Write the metric as JSON, for `gowerkit.load`."""
-        storage.write(path, "metric", storage.metric_to_json(self._definition))
+        json_format.write(path, "metric", json_format.metric_to_json(self._definition))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Gower._of, (self._definition,)

@@ -1,20 +1,16 @@
 """Small tables of findings that read well in a terminal or notebook and convert to a frame."""
 
 import html
-import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .columns import Kind
-from .errors import suggestion
-from .summary import Summary
-from .table import Name
+from ..errors import suggestion
 
 Row = dict[str, Any]
 
 
-class Report:
-    """Rows of named fields. Iterating gives a dict a row; `report[field]` gives a column."""
+class ResultTable:
+    """Rows of named fields. Iterating gives a dict a row; `table[field]` gives a column."""
 
     formats: Mapping[str, str] = {}
 
@@ -100,73 +96,5 @@ def cell_text(value: Any, style: str | None = None, widest: int = 40) -> str:
     return text if len(text) <= widest else text[: widest - 3] + "..."
 
 
-class Explanation(Report):
-    """Why two records are as far apart as they are. The contributions sum to `distance`."""
-
-    formats = {"partial": ".4f", "weight": ".4g", "contribution": ".4f"}
-
-    def __init__(
-        self,
-        cells: Mapping[Name, list[Any]],
-        partials: Mapping[Name, float],
-        weights: Mapping[Name, float],
-        distance: float,
-    ) -> None:
-        self.distance, self.similarity = distance, 1 - distance
-        counted = {name: weights[name] for name, part in partials.items() if not math.isnan(part)}
-        total = sum(counted.values())
-        super().__init__(
-            [
-                {
-                    "column": name,
-                    "a": cells[name][0],
-                    "b": cells[name][1],
-                    "partial": partial,
-                    "weight": weights[name],
-                    "contribution": partial * counted[name] / total if counted.get(name) else 0.0,
-                }
-                for name, partial in partials.items()
-            ]
-        )
-
-    def _footer(self) -> list[str]:
-        return [f"distance {self.distance:.4f}, similarity {self.similarity:.4f}"]
-
-
-class Description(Report):
-    """How a metric reads each variable. Gaps, shares and notes are those of the fitted table."""
-
-    formats = {"missing": ",", "weight": ".4g", "share": ".1%"}
-
-    def __init__(
-        self,
-        kinds: Mapping[Name, Kind],
-        weights: Mapping[Name, float],
-        groups: Mapping[Name, tuple[Name, ...]],
-        summaries: Mapping[Name, Summary],
-    ) -> None:
-        group_of = {name: group for group, members in groups.items() for name in members}
-        parts = {name: weights[name] * (summary.mean or 0) for name, summary in summaries.items()}
-        total = sum(parts.values()) or math.inf
-        rows = []
-        for name, kind in kinds.items():
-            summary = summaries.get(name)
-            rows.append(
-                {
-                    "column": name,
-                    **({"group": group_of.get(name)} if groups else {}),
-                    "kind": kind.title,
-                    "scale": kind.scale(),
-                    "missing": summary and summary.missing,
-                    "weight": weights[name],
-                    "share": parts[name] / total if summary else math.nan,
-                    "note": "; ".join(summary.notes) if summary else "",
-                }
-            )
-        super().__init__(rows)
-
-    def _shown(self) -> list[str]:
-        return [field for field in self._rows[0] if field != "note"]
-
-    def _footer(self) -> list[str]:
-        return [f"{row['column']!r} {row['note']}." for row in self._rows if row["note"]]
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ...definition import Definition
 from ...engine.layout import pack
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Integers
-from ...errors import GowerError, check_count, warn
-from ...fitting import Options, prepare
-from ...metric import Gower
+from ...errors import GowerError, Option, check_count, warn
+from ...metric.definition import Definition
+from ...metric.fitting import Options, prepare
+from ...metric.gower import Gower
 from ...table import Table, read_table
 from ..silhouettes import silhouettes
 from ..sums import Sums
@@ -90,12 +90,13 @@ def portrayal(
 
 
 def checked_counts(counts: Any, rows: int, choosing: bool) -> list[int]:
-    called = "Each k to choose from" if choosing else "k"
-    counts = sorted({check_count(called, count, 1 + choosing) for count in counts})
+    counts = sorted({check_count("k", count, 1 + choosing) for count in counts})
     if not counts:
         raise GowerError("There is no k to choose from. Give some, as in range(2, 9).")
     if counts[-1] > rows:
-        raise GowerError(f"k is {counts[-1]}, but the table has only {rows} rows. Lower k.")
+        raise GowerError(
+            Option("k"), f" is {counts[-1]}, but the table has only {rows} rows. Lower it."
+        )
     return list(counts)
 
 

@@ -6,7 +6,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from .errors import TooLargeError
+from ..errors import TooLargeError
 
 _CONTAINER_LIMITS = Path("/sys/fs/cgroup")
 _ALWAYS_FITS = 1 << 24  # bytes; asking the system would take longer than the work

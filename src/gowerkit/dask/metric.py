@@ -9,12 +9,12 @@ import dask
 from ..columns import Kind
 from ..columns.choice import choose_kinds
 from ..engine.scheduler import Scheduler
-from ..errors import GowerError
-from ..fitting import Options, prepare
-from ..metric import Gower
+from ..errors import GowerError, Option
+from ..metric.fitting import Options, prepare
+from ..metric.gower import Gower
+from ..metric.weights import AUTOMATIC
 from ..table import Column, Name, Table, read_table
-from ..weights import AUTOMATIC
-from .pieces import Pieces, opaque, task
+from .partitions import Pieces, opaque, task
 
 
 def fit(
@@ -43,8 +43,9 @@ def metric_for(tables: Sequence[Pieces], metric: Gower | None, options: Options)
         return metric
     if isinstance(weights := options.get("weights"), str) and weights in AUTOMATIC:
         raise GowerError(
-            f"weights={weights!r} cannot be learnt piece by piece. Learn them with gowerkit.fit on "
-            "a sample, and pass that metric's weights."
+            Option("weights", weights),
+            " cannot be learnt piece by piece. Learn them with gowerkit.fit on "
+            "a sample, and pass that metric's weights.",
         )
     columns = opaque(options.get("columns") or {})
     pieces = (piece for table in tables for piece in table)

@@ -5,12 +5,12 @@ import numbers
 from dataclasses import dataclass, field
 from typing import Any
 
-from .columns import Kind
+from ..columns import Kind
+from ..engine.terms import Term
+from ..errors import UNDEFINED, GowerError, Place
+from ..table import Name, Table
 from .encoding import Values, variable_terms, weigh
-from .engine.terms import Term
-from .errors import GowerError
 from .summary import Summary
-from .table import Name, Table
 from .weights import Groups, Weights
 
 MISSING = ("skip", "distinct")
@@ -35,7 +35,7 @@ class Definition:
         for name, kind in self.kinds.items():
             if lacking := kind.lacks():
                 raise GowerError(
-                    f"Column {name!r} needs {lacking}. Give that, or learn it with gowerkit.fit."
+                    Place(name), f" needs {lacking}. Give that, or learn it with gowerkit.fit."
                 )
 
     @property
@@ -87,4 +87,4 @@ def checked_undefined(value: Any) -> float | None:
             return None
         if 0 <= float(value) <= 1:
             return float(value)
-    raise GowerError(f"undefined must be a distance from 0 to 1, or NaN, not {value!r}.")
+    raise GowerError(UNDEFINED, f" must be a distance from 0 to 1, or NaN, not {value!r}.")

@@ -1,0 +1,35 @@
+from .analysis.embedding import Embedding as Embedding
+from .analysis.embedding import pcoa as pcoa
+from .analysis.hierarchy import linkage as linkage
+from .analysis.imputation.donors import impute as impute
+from .analysis.medoids.clustering import Clustering as Clustering
+from .analysis.medoids.kmedoids import kmedoids as kmedoids
+from .analysis.medoids.profiles import Profile as Profile
+from .analysis.operator import operator as operator
+from .analysis.silhouettes import silhouette as silhouette
+from .columns import Binary as Binary
+from .columns import Circular as Circular
+from .columns import Kind as Kind
+from .columns import Nominal as Nominal
+from .columns import Numeric as Numeric
+from .columns import Ordinal as Ordinal
+from .columns import Shares as Shares
+from .columns import Tags as Tags
+from .errors import GowerError as GowerError
+from .errors import GowerWarning as GowerWarning
+from .errors import TooLargeError as TooLargeError
+from .io.saved import load as load
+from .metric.description import Description as Description
+from .metric.explanation import Explanation as Explanation
+from .metric.fitting import fit as fit
+from .metric.gower import Gower as Gower
+from .neighbors import Index as Index
+from .neighbors import Neighbors as Neighbors
+from .neighbors import Within as Within
+from .neighbors import nearest as nearest
+from .pairwise import blocks as blocks
+from .pairwise import condensed as condensed
+from .pairwise import matrix as matrix
+from .pairwise import paired as paired
+
+__version__: str

@@ -1,0 +1,1 @@
+"""What every layer may use: the machine, atomic files, small tables of results."""

@@ -1,0 +1,1 @@
+"""Fills gaps from the nearest rows that have a value."""

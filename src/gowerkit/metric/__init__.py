@@ -1,0 +1,1 @@
+"""`Gower`: its definition, fitting, weights, encoding, explanation and JSON."""

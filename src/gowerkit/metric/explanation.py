@@ -1,0 +1,41 @@
+"""One pair's distance, variable by variable."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from .._util.result_table import ResultTable
+from ..table import Name
+
+
+class Explanation(ResultTable):
+    """Why two records are as far apart as they are. The contributions sum to `distance`."""
+
+    formats = {"partial": ".4f", "weight": ".4g", "contribution": ".4f"}
+
+    def __init__(
+        self,
+        cells: Mapping[Name, list[Any]],
+        partials: Mapping[Name, float],
+        weights: Mapping[Name, float],
+        distance: float,
+    ) -> None:
+        self.distance, self.similarity = distance, 1 - distance
+        counted = {name: weights[name] for name, part in partials.items() if not math.isnan(part)}
+        total = sum(counted.values())
+        super().__init__(
+            [
+                {
+                    "column": name,
+                    "a": cells[name][0],
+                    "b": cells[name][1],
+                    "partial": partial,
+                    "weight": weights[name],
+                    "contribution": partial * counted[name] / total if counted.get(name) else 0.0,
+                }
+                for name, partial in partials.items()
+            ]
+        )
+
+    def _footer(self) -> list[str]:
+        return [f"distance {self.distance:.4f}, similarity {self.similarity:.4f}"]
