@@ -13,7 +13,18 @@ import llvmlite.binding
 from .chart import draw_chart
 from .timing import THREADS
 
-SUITES = ["matrix", "kinds", "search", "analysis", "estimators", "command", "dask", "survey"]
+SUITES = [
+    "quality",
+    "matrix",
+    "kinds",
+    "gaps",
+    "search",
+    "analysis",
+    "estimators",
+    "command",
+    "dask",
+    "survey",
+]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = (
     "gowerkit numba numpy pandas polars scipy scikit-learn dask "

@@ -75,25 +75,43 @@ def values_of(table, name, kind):
     return [None if None in row or not any(row) else [v / sum(row) for v in row] for row in rows]
 
 
-def partials(x, y, fitted, name, kind, missing="skip"):
+def partials(x, y, fitted, name, kind, missing="skip", mean=None):
     """One variable's partial distances, NaN where it is not compared."""
     function = partial_function(kind, values_of(fitted, name, kind))
 
     def partial(a, b):
         if a is None or b is None:
-            return float((a is None) != (b is None)) if missing == "distinct" else None
+            return {"distinct": float((a is None) != (b is None)), "average": mean}.get(missing)
         return function(a, b)
 
     rows, columns = values_of(x, name, kind), values_of(y, name, kind)
     return np.array([[partial(a, b) for b in columns] for a in rows], float)
 
 
+def mean(table, name, kind):
+    """The mean partial distance over the pairs that can be compared, or None."""
+    pairs = partials(table, table, table, name, kind)[
+        np.triu_indices(len(table[kind.sources(name)[0]]), 1)
+    ]
+    return None if np.isnan(pairs).all() else np.nanmean(pairs)
+
+
+def means(table, columns):
+    """The library's rounded means, checked against the exact ones."""
+    found = gk.fit(table, columns).means
+    for name, kind in columns.items():
+        exact = mean(table, name, kind)
+        assert found[name] is None if exact is None else abs(found[name] - exact) < 3e-5
+    return found
+
+
 def matrix(x, y=None, fitted=None, *, columns, weights=None, missing="skip"):
     other = x if y is None else y
     fitted = fitted or (x if y is None else {name: x[name] + y[name] for name in x})
     total = presence = 0
+    fills = means(fitted, columns) if missing == "average" else {}
     for name, kind in columns.items():
-        partial = partials(x, other, fitted, name, kind, missing)
+        partial = partials(x, other, fitted, name, kind, missing, fills.get(name))
         weight = (weights or {}).get(name, 1)
         total = total + weight * np.nan_to_num(partial)
         presence = presence + weight * ~np.isnan(partial)

@@ -38,7 +38,10 @@ SORTS = {
     "hours": (gk.Circular(24), lambda r, n: r.integers(-60, 60, n) / 2),
     "tags": (gk.Tags(), tags(5, 3)),
     "tags_in_words": (gk.Tags(), tags(200, 12)),
-    "tags_in_lists": (gk.Tags(), tags(400, 1)),
+    "tags_in_lists": (
+        gk.Tags(),
+        lambda r, n: [[tag][: tag % 30] for tag in r.integers(900, size=n).tolist()],
+    ),
     "shares": (None, lambda r, n: r.integers(3, size=n)),
 }
 
@@ -79,5 +82,7 @@ def cases(draw, sizes=(1, 2, 3, 7, 63, 65, 70)):
     some_weights = st.lists(st.sampled_from([1, 0, 2, 0.5, 0.3, 1 / 7, 1e-9, 1e7]), **each)
     weights = draw(st.none() | some_weights.filter(any))
     case.options["weights"] = weights and dict(zip(case.options["columns"], weights, strict=True))
-    case.options["missing"] = draw(st.sampled_from(["skip", "skip", "distinct"]))
+    case.options["missing"] = draw(
+        st.sampled_from(["average", "skip", "average", "skip", "distinct"])
+    )
     return case

@@ -64,20 +64,20 @@ ANALYSED = pl.read_csv(FOLDER / "gappy.csv")[["normal", "count", "skewed", "colo
 
 @pytest.mark.parametrize("k", [2, 3, 4])
 def test_pam_and_silhouette(k):
-    pam, found = R[f"pam {k}"], gk.kmedoids(ANALYSED, k)
+    pam, found = R[f"pam {k}"], gk.kmedoids(ANALYSED, k, missing="skip")
     assert found.loss <= pam["loss"][0] + 1e-12
-    assert_close(gk.silhouette(ANALYSED, pam["labels"]), pam["silhouette"])
+    assert_close(gk.silhouette(ANALYSED, pam["labels"], missing="skip"), pam["silhouette"])
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "weighted", "ward"])
 def test_hclust(method):
-    assert_close(cophenet(gk.linkage(ANALYSED, method)), R[f"hclust {method}"])
+    assert_close(cophenet(gk.linkage(ANALYSED, method, missing="skip")), R[f"hclust {method}"])
 
 
 @pytest.mark.filterwarnings("ignore:An eigenvalue")
 @pytest.mark.parametrize("sqrt", [True, False])
 def test_cmdscale(sqrt):
-    expected, space = R[f"cmdscale {str(sqrt).upper()}"], gk.pcoa(ANALYSED, 3, sqrt)
+    expected, space = R[f"cmdscale {str(sqrt).upper()}"], gk.pcoa(ANALYSED, 3, sqrt, missing="skip")
     points, eigenvalues = np.array(expected["points"]), np.array(expected["eigenvalues"])
     assert_close(space.coordinates, points * np.sign(points[0] * space.coordinates[0]))
     assert_close(space.eigenvalues, eigenvalues[:3])

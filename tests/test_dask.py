@@ -75,6 +75,8 @@ def test_what_cannot_be_fitted_is_refused(client, options, message):
 def test_the_matrix_goes_to_zarr(client, tmp_path):
     gkd.matrix(partitioned(TIES), chunks=128).to_zarr(tmp_path / "d.zarr")
     assert_same(da.from_zarr(tmp_path / "d.zarr").compute(), gk.matrix(TIES))
+    averaged = gkd.matrix(partitioned(TIES), chunks=128, missing="average")
+    assert_same(averaged.compute(), gk.matrix(TIES, missing="average"))
     x, y = EVERY_KIND[:150], EVERY_KIND[150:]
     found = gkd.matrix(partitioned(x, CUTS[:5]), y, "float32", chunks=100, **CASE.options)
     assert_same(found.compute(), gk.matrix(x, y, "float32", **CASE.options))
@@ -99,13 +101,29 @@ def test_medoids_are_refined_on_all_partitions(client, monkeypatch, tmp_path):
     table = pd.DataFrame(random_case(3000, ["floats", "iqr", "few"], [0, 0.1]).table)
     monkeypatch.setattr(gkd.medoids, "SAMPLE", 500)
     found = gkd.kmedoids(partitioned(table, [0, 0, 1, 900, 3000]), 5)
-    distances = gk.matrix(table, table.iloc[found.medoids], metric=found.metric)
+    distances = gk.matrix(table, metric=found.metric)[:, found.medoids]
     assert_same(found.labels.compute(), distances.argmin(axis=1))
     assert_same(found.sizes, np.bincount(distances.argmin(axis=1)))
     assert_close(found.loss, distances.min(axis=1).sum(), 1e-9)
     assert found.loss < 1.03 * gk.kmedoids(table, 5).loss
     found.save(tmp_path / "model.json")
     assert_same(gk.load(tmp_path / "model.json").predict(table), distances.argmin(axis=1))
+
+
+def test_medoids_keep_their_own_cluster_and_blank_rows_get_none(client):
+    traits = partitioned(pd.DataFrame({"a": [True, True, False]}), [0, 2, 3])
+    found = gkd.kmedoids(traits, 2, columns={"a": "asymmetric"})
+    assert (found.sizes.tolist(), found.loss, found.labels.compute().tolist()) == (
+        [2, 1],
+        0,
+        [0, 0, 1],
+    )
+    table = pd.DataFrame({"x": [0, 1, 2, None, None, 9, 10]})
+    found = gkd.kmedoids(partitioned(table, [0, 3, 5, 7]), 2)
+    assert (found.sizes.tolist(), found.labels.compute().tolist()) == (
+        [3, 2],
+        [0, 0, 0, -1, -1, 1, 1],
+    )
 
 
 def test_the_commands(client, command, penguins):

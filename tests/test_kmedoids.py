@@ -2,29 +2,37 @@ import datetime as dt
 import json
 import pickle
 
-import kmedoids
 import numpy as np
 import pytest
-from helpers import allow_undefined, assert_close, assert_same
-from hypothesis import given
+from helpers import allow_undefined, assert_close, assert_same, blank_rows
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from tables import cases, random_case
 
 import gowerkit as gk
+from gowerkit.analysis.medoids.faster_pam import faster_pam
 
-LARGE = random_case(4000, ["floats", "iqr", "few", "levels", "hours"], [0, 0.1, 0.1])
+LARGE = random_case(
+    4000, ["floats", "iqr", "few", "levels", "hours"], [0, 0.1, 0.1], missing="average"
+)
 
 
 def assert_consistent(found, table):
-    to_medoids = gk.matrix(table, metric=found.metric)[:, found.medoids]
-    assert_same(to_medoids[np.arange(len(found.labels)), found.labels], to_medoids.min(axis=1))
+    placed = ~blank_rows(table, found.metric)
+    to_medoids, labels = (
+        gk.matrix(table, metric=found.metric)[placed][:, found.medoids],
+        found.labels[placed],
+    )
+    assert_same(to_medoids[np.arange(len(labels)), labels], to_medoids.min(axis=1))
     assert_close(found.loss, to_medoids.min(axis=1).sum(), 1e-9)
+    assert (found.labels[~placed] == -1).all()
     assert found.labels[found.medoids].tolist() == list(range(found.k))
 
 
 @allow_undefined
 @given(cases(), st.integers(1, 7))
 def test_any_table_gets_nearest_medoids_that_survive_saving(tmp_path_factory, case, k):
+    assume(not blank_rows(case.table, gk.fit(case.table, **case.options)).all())
     found = gk.kmedoids(case.table, min(k, case.rows), **case.options, undefined=1)
     assert_consistent(found, case.table)
     path = tmp_path_factory.getbasetemp() / "model.json"
@@ -43,8 +51,20 @@ def test_a_large_table_comes_within_one_percent_of_fasterpam():
     assert_consistent(found, LARGE.table)
     assert_same(found.predict(LARGE.table), found.labels)
     assert found.sizes.tolist() == sorted(found.sizes, reverse=True)
-    best = min(kmedoids.fasterpam(matrix.T, 6, random_state=s, n_cpu=1).loss for s in range(3))
-    assert found.loss < 1.01 * best
+    solutions = (faster_pam(matrix, np.arange(start, start + 6)) for start in (0, 6, 12))
+    assert found.loss < 1.01 * min(matrix[medoids].min(axis=0).sum() for medoids in solutions)
+
+
+@given(st.integers(0, 999), st.sampled_from([5, 64, 150]), st.integers(1, 5), st.sampled_from("fd"))
+def test_no_single_swap_improves_fasterpam(seed, rows, k, dtype):
+    table = np.random.default_rng(seed).integers(4, size=(rows, 4))
+    matrix = gk.matrix(table, dtype=dtype)
+    medoids = faster_pam(matrix, np.arange(k))
+    assert len(set(medoids)) == k
+    loss = matrix[medoids].min(axis=0).sum(dtype=float)
+    for leaving in range(k):
+        rest = matrix[np.delete(medoids, leaving)].min(axis=0, initial=np.inf)
+        assert np.minimum(matrix, rest).sum(axis=1, dtype=float).min() > loss - 1e-9
 
 
 def test_the_seed_decides_and_the_threads_do_not():
@@ -106,6 +126,7 @@ def test_a_damaged_model_is_refused(tmp_path, penguins):
         (4, "only 3 rows"),
         ([1, 2], "at least 2"),
         ([], "no k"),
+        (range(2, 10**9), "only 3 rows"),
     ],
 )
 def test_bad_k(k, message):

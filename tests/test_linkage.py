@@ -12,7 +12,12 @@ import gowerkit as gk
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "weighted", "ward"])
 def test_each_method_is_scipys(method):
-    case = random_case(2500 if method == "single" else 300, ["floats", "iqr", "few"], [0, 0, 0.1])
+    case = random_case(
+        2500 if method == "single" else 300,
+        ["floats", "iqr", "few"],
+        [0, 0, 0.1],
+        missing="average",
+    )
     distances = gk.condensed(case.table, **case.options) ** (0.5 if method == "ward" else 1)
     found, expected = (
         gk.linkage(case.table, method, **case.options),
@@ -50,3 +55,5 @@ def test_bad_input():
         gk.linkage([[1]])
     with pytest.raises(gk.GowerError, match="rows 0 and 1"):
         gk.linkage([[1, None], [None, 2]], "single")
+    with pytest.raises(gk.GowerError, match=r"no value at all: 2\. Drop"):
+        gk.linkage([[1], [2], [None]])

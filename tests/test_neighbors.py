@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from helpers import allow_undefined, assert_close, assert_same
+from helpers import allow_undefined, assert_close, assert_same, searched_matrix
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
@@ -44,29 +44,34 @@ def assert_within(found, distances, radius, same_rows=False):
 @given(cases(sizes=(2, 66, 300, 900)), st.sampled_from([1, 3, 70]), st.sampled_from([1, 3]))
 def test_a_tables_own_neighbours(case, k, threads):
     found = gk.nearest(case.table, k=min(k, case.rows - 1), threads=threads, **case.options)
-    assert_nearest(found, gk.matrix(case.table, **case.options), same_rows=True)
+    metric = gk.fit(case.table, **case.options)
+    assert_nearest(found, searched_matrix(None, case.table, metric), same_rows=True)
 
 
 @given(cases(sizes=(260, 1000)), st.sampled_from([1, 40, 200]), st.sampled_from([0, 0.1, 0.3, 1]))
 def test_queries_with_unseen_values(case, count, radius):
     queries, table = case.take(range(count)), case.take(range(count, case.rows))
     index = gk.Index(table, **case.options)
-    distances = gk.matrix(queries, table, metric=index.metric)
+    distances = searched_matrix(queries, table, index.metric)
     assert_nearest(index.nearest(queries, 4), distances)
     assert_nearest(gk.nearest(table, queries, 4, **case.options), distances)
     assert_within(index.within(radius, queries), distances, radius)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.003, 0.2])
+@pytest.mark.parametrize(
+    ("gaps", "missing"),
+    [(0, "auto"), (0.003, "auto"), (0.2, "auto"), (0.003, "skip"), (0.2, "skip")],
+)
 @pytest.mark.parametrize("sort", SORTS)
-def test_each_kinds_bound_in_a_deep_tree(sort, gaps):
-    table, options = random_case(1500, [sort, sort, "ties"], gaps, weights=[1, 0.7, 0.01])
-    assert_nearest(gk.nearest(table, **options), gk.matrix(table, **options), same_rows=True)
+def test_each_kinds_bound_in_a_deep_tree(sort, gaps, missing):
+    table, options = random_case(1100, [sort, sort, "ties"], gaps, weights=[1, 0.7, 0.01])
+    index = gk.Index(table, **options, missing=missing)
+    assert_nearest(index.nearest(), searched_matrix(None, table, index.metric), same_rows=True)
 
 
 def test_against_the_formula():
     table, options = random_case(150, gaps=0.1)
-    expected, _ = sorted_rows(reference.matrix(table, **options), same_rows=True)
+    expected, _ = sorted_rows(reference.matrix(table, **options, missing="average"), same_rows=True)
     assert_close(gk.nearest(table, **options).distances, expected[:, :5])
 
 
@@ -85,7 +90,9 @@ def test_queries_far_outside_the_range():
     table = np.random.default_rng(0).random((3000, 2))
     queries = np.array([[1e300, 0.5], [-5, -5], [1.2, 0.1], [np.nan, np.nan], [np.nan, 9]])
     index = gk.Index(table)
-    assert_nearest(index.nearest(queries), gk.matrix(queries, table, metric=index.metric))
+    distances = gk.matrix(queries, table, metric=index.metric)
+    distances[3] = np.nan
+    assert_nearest(index.nearest(queries), distances)
 
 
 @pytest.mark.parametrize("columns", [2, 40])
@@ -103,7 +110,7 @@ def test_a_result_does_not_depend_on_the_other_queries():
 
 
 def test_undefined_pairs_are_never_neighbours():
-    found = gk.nearest({"a": [1, None, 5], "b": [None, 2, 3]}, k=2, undefined=0)
+    found = gk.nearest({"a": [1, None, 5], "b": [None, 2, 3]}, k=2, undefined=0, missing="skip")
     assert found.indices.tolist() == [[2, -1], [2, -1], [0, 1]]
     assert np.isnan(found.distances[:2, 1]).all()
 
@@ -130,7 +137,7 @@ def test_an_index_survives_pickling_and_changes_to_its_table():
     index = gk.Index(table, by="few7", **options)
     record = {name: values[17] for name, values in table.items()}
     expected = index.nearest(record)
-    assert (expected.indices[0, 0], expected.distances[0, 0]) == (17, 0)
+    assert expected.indices[0, 0] == 17
     own[:] = np.nan
     for same in index, pickle.loads(pickle.dumps(index)):
         assert_same(same.nearest(record).distances, expected.distances)
@@ -138,7 +145,7 @@ def test_an_index_survives_pickling_and_changes_to_its_table():
 
 def test_graphs_keep_order_and_zeros(penguins):
     table = pd.concat([penguins, penguins[:100], penguins[:100]])
-    index, dense = gk.Index(table), gk.matrix(table)
+    index, dense = gk.Index(table), gk.matrix(table, missing="average")
     graph, nearest = index.graph(k=3), index.nearest(k=3)
     assert_same(graph.data, nearest.distances.ravel())
     assert graph.indices.tolist() == nearest.indices.ravel().tolist()
@@ -222,13 +229,13 @@ def test_screening_in_low_precision_changes_no_result(case, queried):
         patch.setattr(screening, "_LEAST_COST", 0)
         patch.setattr(screening, "_LEAST_COVER", 1e-30)
         index = gk.Index(table, **case.options)
-    distances = gk.matrix(queries or table, dict(table), metric=index.metric)
+    distances = searched_matrix(queries, table, index.metric)
     assert_nearest(index.nearest(queries, 3), distances, same_rows=not queried)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_screening_a_wide_table_whose_marks_overflow_when_added(gaps):
+@pytest.mark.parametrize(("gaps", "missing"), [(0, "auto"), (0.1, "auto"), (0.1, "skip")])
+def test_screening_a_wide_table_whose_marks_overflow_when_added(gaps, missing):
     random = np.random.default_rng(0)
     table = np.where(random.random((701, 40)) < gaps, np.nan, random.random((701, 40)) ** 0.2)
-    index = gk.Index(table)
-    assert_nearest(index.nearest(k=3), gk.matrix(table), same_rows=True)
+    index = gk.Index(table, missing=missing)
+    assert_nearest(index.nearest(k=3), gk.matrix(table, metric=index.metric), same_rows=True)

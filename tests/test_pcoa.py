@@ -24,9 +24,13 @@ def centred(matrix):
 
 @allow_undefined
 @pytest.mark.parametrize("sqrt", [True, False])
-@pytest.mark.parametrize(("rows", "dims"), [(50, 2), (1200, 2), (1200, 7)])
-def test_axes_are_those_of_the_dense_matrix(rows, dims, sqrt, both_ways):
-    case = random_case(rows, ["floats", "iqr", "few", "podani", "tags"], [0, 0.1, 0.1])
+@pytest.mark.parametrize(
+    ("rows", "dims", "missing"), [(50, 2, "average"), (1200, 2, "skip"), (1200, 7, "average")]
+)
+def test_axes_are_those_of_the_dense_matrix(rows, dims, missing, sqrt, both_ways):
+    case = random_case(
+        rows, ["floats", "iqr", "few", "podani", "tags"], [0, 0.1, 0.1], missing=missing
+    )
     matrix = gk.matrix(case.table, **case.options) ** (1 if sqrt else 2)
     values, vectors = np.linalg.eigh(centred(matrix))
     expected = (vectors * np.sqrt(values.clip(0)))[:, ::-1][:, :dims]
@@ -36,7 +40,9 @@ def test_axes_are_those_of_the_dense_matrix(rows, dims, sqrt, both_ways):
     assert_close(space.explained, values[::-1][:dims] / values.sum())
     assert_close(space.coordinates, expected, 1e-8)
     assert values[0] - 1e-10 <= space.lowest_eigenvalue < 0.9 * values[0]
-    assert_close(space.transform(case.table), expected, 1e-8)
+    # A new row is only the twin of a fitted one, and averaged gaps keep twins apart.
+    twins = np.diag(gk.matrix(case.table, dict(case.table), metric=space.metric)) == 0
+    assert_close(space.transform(case.table)[twins], expected[twins], 1e-8)
 
 
 def test_repeated_eigenvalues_are_all_found(both_ways):
@@ -59,7 +65,7 @@ def test_rows_with_nothing_to_compare_take_the_given_distance(both_ways):
     table = np.random.default_rng(0).random((1500, 2))
     table[::7, 0] = table[::5, 1] = np.nan
     expected = np.linalg.eigvalsh(centred(gk.matrix(table, undefined=0.3)))[::-1][:2]
-    assert_close(gk.pcoa(table, undefined=0.3).eigenvalues, expected, 1e-10)
+    assert_close(gk.pcoa(table, undefined=0.3, missing="skip").eigenvalues, expected, 1e-10)
 
 
 def test_many_nearly_equal_eigenvalues():
@@ -91,11 +97,11 @@ def test_axes_beyond_the_rank_are_zero(rows):
 def test_a_large_negative_eigenvalue_is_pointed_out():
     table = {"x": [0, 0, 1, 1, None, None], "y": [0, 1, 0, 1, 0, 1], "z": [None, 0, None, 1, 1, 0]}
     with pytest.warns(gk.GowerWarning, match="An eigenvalue of -"):
-        assert gk.pcoa(table, 3, sqrt=False).lowest_eigenvalue < 0
+        assert gk.pcoa(table, 3, sqrt=False, missing="skip").lowest_eigenvalue < 0
 
 
 def test_bad_input():
     with pytest.raises(gk.GowerError, match="at most 2 axes"):
         gk.pcoa({"x": [1, 2, 3]}, 3)
     with pytest.raises(gk.GowerError, match="new row 1 and row 0"):
-        gk.pcoa({"x": [1, 2, 3]}).transform({"x": [1, None]})
+        gk.pcoa({"x": [1, 2, 3]}, missing="skip").transform({"x": [1, None]})

@@ -24,13 +24,15 @@ def test_matrix_is_the_formula_symmetric_and_bounded(case):
     assert not ((found < 0) | (found > 1)).any()
 
 
-@pytest.mark.parametrize("missing", ["skip", "distinct"])
+@pytest.mark.parametrize("missing", ["skip", "average", "distinct"])
 @pytest.mark.parametrize("sort", SORTS)
 def test_each_kind_alone_and_its_mean(sort, missing):
     table, options = random_case(90, [sort], gaps=0.15, missing=missing)
     expected = reference.matrix(table, **options)
     assert_close(gk.matrix(table, **options), expected)
     (summary,) = gk.fit(table, **options)._definition.summaries.values()
+    if missing == "average":  # which leaves the mean of the pairs without a gap as it is
+        expected = reference.matrix(table, **options | {"missing": "skip"})
     assert_close(summary.mean, np.nanmean(squareform(expected, checks=False)))
 
 
@@ -92,13 +94,13 @@ def test_few_rows_against_many():
     assert_close(gk.matrix(x, y, metric=metric, threads=4), expected)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.05])
-def test_more_columns_than_a_byte_can_count(gaps):
-    table, options = random_case(9, ["most"] * 600 + ["floats"] * 300, gaps)
-    assert_close(gk.matrix(table), reference.matrix(table, **options))
+@pytest.mark.parametrize(("gaps", "missing"), [(0, "skip"), (0.2, "skip"), (0.2, "average")])
+def test_more_columns_than_a_byte_can_count(gaps, missing):
+    table, options = random_case(9, ["most"] * 600 + ["floats"] * 300, gaps, missing=missing)
+    assert_close(gk.matrix(table, missing=missing), reference.matrix(table, **options))
 
 
-@pytest.mark.parametrize("missing", ["skip", "distinct"])
+@pytest.mark.parametrize("missing", ["skip", "average", "distinct"])
 @pytest.mark.parametrize("count", [252, 253, 254, 255, 256])
 def test_about_as_many_labels_as_a_byte_holds(count, missing):
     y, x = {"a": [*range(count), None]}, {"a": [count - 1, count, None, 0]}
@@ -119,7 +121,7 @@ def test_saving_and_pickling_keep_a_metric_whole(tmp_path_factory, case):
 @allow_undefined
 @given(cases(sizes=(7,)))
 def test_plain_records_take_a_short_cut_to_the_same_bits(case):
-    metric = gk.fit(case.take(range(4)), **case.options | {"missing": "skip"})
+    metric = gk.fit(case.take(range(4)), **case.options)
     records = [{name: cells[row] for name, cells in case.table.items()} for row in range(7)]
     found = np.array([[metric.distance(a, b) for b in records] for a in records])
     assert_same(found, gk.matrix(case.table, dict(case.table), metric=metric))

@@ -122,7 +122,7 @@ def test_an_upgrade_never_runs_stale_kernels(installed_copy):
     package, run = installed_copy
     assert run() == 0.25
     callee = package / "engine" / "kernel.py"
-    callee.write_text(callee.read_text().replace("y_bytes), 1.0)", "y_bytes), 0.125)"))
+    callee.write_text(callee.read_text().replace("y[1]), 1.0)", "y[1]), 0.125)"))
     assert run() == 0.125
 
 

@@ -34,7 +34,10 @@ TARGETS = np.random.default_rng(0).integers(3, size=200)
 
 @pytest.mark.parametrize("weights", ["uniform", "distance", lambda d: 1 - d])
 def test_votes_are_scikit_learns_on_a_matrix_with_the_training_scales(weights):
-    metric, new = gk.fit(TRAIN, weights={"few2": 3}), pd.concat([TEST, TRAIN[:3]])
+    metric, new = (
+        gk.fit(TRAIN, weights={"few2": 3}, missing="average"),
+        pd.concat([TEST, TRAIN[:3]]),
+    )
     known, asked = (gk.matrix(rows, TRAIN, metric=metric) for rows in (TRAIN, new))
     for name, y, method in (
         ("KNeighborsClassifier", np.array(["z", "x", "y"], object)[TARGETS], "predict_proba"),

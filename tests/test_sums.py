@@ -36,7 +36,7 @@ def test_the_operator_is_the_matrix(case, patterns, count, fitted_on_a_part):
 
 
 @pytest.mark.parametrize("sort", SORTS)
-@pytest.mark.parametrize("missing", ["skip", "distinct"])
+@pytest.mark.parametrize("missing", ["skip", "average", "distinct"])
 def test_every_kind_on_a_table_large_enough_to_sweep(sort, missing):
     case = random_case(1500, ["floats", "few", sort], [0, 0.01, 0.2], missing=missing)
     vectors = np.random.default_rng(0).normal(size=(1500, 5))
@@ -44,16 +44,17 @@ def test_every_kind_on_a_table_large_enough_to_sweep(sort, missing):
     assert_close(found, gk.matrix(case.table, **case.options) @ vectors, 1e-11)
 
 
-def test_large_tables_need_no_pairs_and_threads_change_no_bit(monkeypatch):
-    table = random_case(30_000, ["floats", "given", "few", "hours", "podani"], [0, 0.2, 0.1])
+@pytest.mark.parametrize(("gaps", "missing"), [([0, 0.2, 0.1], "skip"), (0.2, "average")])
+def test_large_tables_need_no_pairs_and_threads_change_no_bit(monkeypatch, gaps, missing):
+    sorts = ["floats", "given", "few", "hours", "podani"]
+    table = random_case(30_000, sorts, gaps, missing=missing)
     vector = np.random.default_rng(0).normal(size=30_000)
     monkeypatch.setattr(products, "tile_product", None)
     found = [gk.operator(table.table, **table.options, threads=n) @ vector for n in (1, 3)]
     assert_same(*found)
     metric = gk.fit(table.table, **table.options)
-    assert_close(
-        found[0][:9], gk.matrix(table.take(range(9)), table.table, metric=metric) @ vector, 1e-10
-    )
+    top = next(gk.blocks(table.table, rows=9, metric=metric))
+    assert_close(found[0][:9], top @ vector, 1e-10)
 
 
 def test_the_operator_is_a_linear_operator_of_its_own():
@@ -82,7 +83,7 @@ def test_undefined_pairs_are_refused_exactly_when_there_are_some(case):
     ("rows", "clusters"), [(30, 2), (30, 25), (2500, 5), (2500, 20), (900, 400)]
 )
 def test_silhouettes_agree_with_scikit_learn(rows, clusters):
-    case = random_case(rows, ["floats", "few", "asymmetric", "ranks"], [0, 0.1])
+    case = random_case(rows, ["floats", "few", "asymmetric", "ranks"], [0, 0.1], missing="average")
     labels = np.random.default_rng(0).integers(clusters, size=rows) - 1
     expected = silhouette_samples(
         gk.matrix(case.table, **case.options), labels, metric="precomputed"

@@ -23,10 +23,10 @@ from .metric.description import Description as Description
 from .metric.explanation import Explanation as Explanation
 from .metric.fitting import fit as fit
 from .metric.gower import Gower as Gower
-from .neighbors import Index as Index
-from .neighbors import Neighbors as Neighbors
-from .neighbors import Within as Within
-from .neighbors import nearest as nearest
+from .neighbors.index import Index as Index
+from .neighbors.index import Within as Within
+from .neighbors.index import nearest as nearest
+from .neighbors.searcher import Neighbors as Neighbors
 from .pairwise import blocks as blocks
 from .pairwise import condensed as condensed
 from .pairwise import matrix as matrix

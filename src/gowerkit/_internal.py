@@ -1,8 +1,16 @@
 """All that the adapters may use beyond the public names, `errors` and `_util`."""
 
-from .columns.choice import SHORTHANDS, declared_kinds
+from .analysis.imputation.donors import Donors
+from .analysis.medoids import piecewise as piecewise_medoids
+from .columns.choice import SHORTHANDS, Declared, declared_kinds
 from .engine.jit import on_first_compile
-from .metric.fitting import Options
-from .table import Table, read_table
-
-__all__ = ["SHORTHANDS", "Options", "Table", "declared_kinds", "on_first_compile", "read_table"]
+from .engine.scheduler import Scheduler, spans
+from .engine.terms import Floats, Integers
+from .metric import piecewise as piecewise_metric
+from .metric.definition import Missing
+from .metric.fitting import Options, job_metric
+from .metric.weights import Automatic
+from .neighbors.index import check_k
+from .pairwise import checked_precision
+from .table import Table, read_rows, read_table
+from .table.row_labels import read_labels

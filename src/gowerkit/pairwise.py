@@ -13,7 +13,7 @@ from .engine.layout import Packed, pack
 from .engine.scheduler import Progress, Scheduler, spans
 from .engine.terms import Integers
 from .errors import UNDEFINED, GowerError, Option, check_count, warn
-from .metric.fitting import Options, prepare
+from .metric.fitting import Options, prepare_formula
 from .metric.gower import Gower
 from .table import Table, read_rows, read_table
 
@@ -84,11 +84,10 @@ def paired(
         )
     out = _output((tables[0].rows,), dtype, out)
     job = _pack(tables, metric, options, scheduler)
-    distances = fill_pairs(job.x, job.y, scheduler)
+    distances = np.zeros(len(out)) if y is x else fill_pairs(job.x, job.y, scheduler)
     unknown = np.flatnonzero(np.isnan(distances))
-    distances[unknown] = 0 if y is x else job.undefined
-    if y is not x:
-        job.warn_of(unknown, unknown)
+    distances[unknown] = job.undefined
+    job.warn_of(unknown, unknown)
     out[:] = distances
     return out
 
@@ -150,7 +149,7 @@ def _read(x: Any, y: Any) -> list[Table]:
 def _pack(
     tables: list[Table], metric: Gower | None, options: Options, scheduler: Scheduler
 ) -> _Job:
-    definition, values = prepare(tables, metric, options, scheduler)
+    definition, values = prepare_formula(tables, metric, options, scheduler)
     y = pack(definition.encode(values[-1]), None, scheduler)
     x = y if len(values) == 1 else pack(definition.encode(*values), None, scheduler)
     return _Job(x, y, definition.fill_value)

@@ -1,22 +1,17 @@
 """Matplotlib pictures. Each draws on `ax`, or on a new figure, and returns the axes."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, Unpack
 
 import numpy as np
 
-from . import pairwise
+import gowerkit as gk
+
+from . import Clustering, Embedding, Explanation, Gower
+from ._internal import Floats, Integers, Options, job_metric, read_labels, read_table
 from ._util.result_table import cell_text
-from .analysis.embedding import Embedding
-from .analysis.medoids.clustering import Clustering
-from .analysis.silhouettes import read_labels
-from .engine.scheduler import Scheduler
-from .engine.terms import Floats, Integers
 from .errors import GowerError, needing
-from .metric.explanation import Explanation
-from .metric.fitting import Options, prepare
-from .metric.gower import Gower
-from .table import read_table
 
 with needing("plot"):
     from matplotlib import colormaps
@@ -65,9 +60,8 @@ def matrix(
     """The distance matrix ordered by cluster, of an even sample if the table is large."""
     table = read_table(table)
     clusters, names = read_labels(labels, table.rows)
-    definition, _ = prepare([table], metric, options, Scheduler())
     rows = _thinned(np.argsort(clusters, kind="stable"), _MOST_PIXELS)
-    distances = pairwise.matrix(table.take(rows), metric=Gower._of(definition))
+    distances = gk.matrix(table.take(rows), metric=job_metric(table, metric, options))
     ax = _axes(ax)
     image = ax.imshow(distances, cmap="Blues_r", vmin=0, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="Distance", shrink=0.8)
@@ -93,7 +87,7 @@ def embedding(space: Embedding, labels: Any = None, ax: Axes | None = None) -> A
     clusters, names = (np.zeros(rows, int), []) if labels is None else read_labels(labels, rows)
     shown = np.random.default_rng(0).permutation(rows)[:_MOST_POINTS]
     points, clusters, ax = space.coordinates[shown, :2], clusters[shown], _axes(ax)
-    colours = np.array([colour(at) for at in range(len(names))] or [_INK])
+    colours = np.array(_colours(names) or [_INK])
     size = float(np.clip(6000 / len(shown), 2, 24))
     dots = ax.scatter(points[:, 0], points[:, 1], size, colours[clusters], alpha=0.7, linewidths=0)
     dots.set_rasterized(size < 6)
@@ -116,10 +110,11 @@ def silhouettes(values: Floats, labels: Any, ax: Axes | None = None) -> Axes:
     sizes = np.bincount(clusters)
     tops = np.cumsum(sizes + 0.02 * len(values)) - sizes
     ordered = values[np.lexsort((-values, clusters))]
+    colours = _colours(names)
     for at, own in enumerate(np.split(ordered, np.cumsum(sizes)[:-1])):
         drawn = _thinned(own, 200)
         edges = tops[at] + np.linspace(0, len(own), len(drawn) + 1)
-        ax.stairs(drawn, edges, orientation="horizontal", fill=True, color=colour(at))
+        ax.stairs(drawn, edges, orientation="horizontal", fill=True, color=colours[at])
     named = slice(None if len(names) <= _MOST_NAMED else 0)
     ax.set_yticks((tops + sizes / 2)[named], list(map(_short, names[named])), **_AS_TEXT)
     ax.axvline(float(values.mean()), color="black", linewidth=1, linestyle="--")
@@ -145,6 +140,12 @@ def scores(found: Clustering, ax: Axes | None = None) -> Axes:
 def colour(cluster: int) -> str:
     """The colour that a cluster has in every picture: ten strong ones, then their tints."""
     return to_hex(colormaps["tab20"](2 * (cluster % 10) + cluster // 10 % 2))
+
+
+def _colours(names: list[Any]) -> list[str]:
+    """The label -1 is for rows in no cluster, which are grey and take no cluster's colour."""
+    numbers = count()
+    return [_FAINT if name == -1 else colour(next(numbers)) for name in names]
 
 
 def _axes(ax: Axes | None) -> Axes:

@@ -12,7 +12,7 @@ from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, stack_terms
 from ..errors import GowerError, Option, Part, check_count, warn
 from ..metric.fitting import Options, prepare
-from ..metric.gower import Gower
+from ..metric.gower import Gower, definition_of, metric_of
 from ..table import Table, read_rows, read_table
 from .lanczos import basis_size, leading
 from .sums import Sums
@@ -43,7 +43,7 @@ class Embedding:
         self, rows: Any, *, threads: int | None = None, progress: Progress = False
     ) -> Floats:
         """Coordinates for new rows or one record, from their distances to the fitted rows."""
-        definition, count = self.metric._definition, len(self.coordinates)
+        definition, count = definition_of(self.metric), len(self.coordinates)
         old, new = definition.read(self._table), definition.read(read_rows(rows))
         terms = stack_terms(definition.encode(old), definition.encode(new, old))
         sums = Sums(terms, definition.undefined, "PCoA", not self.sqrt, count)
@@ -80,7 +80,7 @@ def pcoa(
     block, most = basis_size(rows, dims)
     size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
     require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Ask for fewer axes.")
-    definition, (values,) = prepare([table], metric, options, scheduler)
+    definition, values = prepare(table, metric, options, scheduler)
     sums = Sums(definition.encode(values), definition.undefined, "PCoA", squared=not sqrt)
 
     def times(vectors: Floats) -> Floats:
@@ -110,7 +110,7 @@ def pcoa(
         eigenvalues,
         eigenvalues / (means.sum() / 2 or 1),
         lowest,
-        Gower._of(definition),
+        metric_of(definition),
         bool(sqrt),
         _table=definition.align(table).copy(definition.weighed_sources),
         _projection=projection,

@@ -1,6 +1,6 @@
 """Agglomerative clustering."""
 
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 
@@ -8,20 +8,21 @@ from .._util.machine import require_memory
 from ..engine.fill import fill
 from ..engine.layout import pack
 from ..engine.scheduler import Progress, Scheduler, interruptibly
-from ..engine.terms import Floats
-from ..errors import GowerError, suggestion
+from ..engine.terms import Floats, blank_rows
+from ..errors import GowerError, listing, suggestion
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower
 from ..table import read_table
 from .spanning import single_linkage
 from .sums import Patterns
 
-METHODS = ("single", "complete", "average", "weighted", "ward")
+Method = Literal["single", "complete", "average", "weighted", "ward"]
+METHODS = get_args(Method)
 
 
 def linkage(
     table: Any,
-    method: str = "average",
+    method: Method = "average",
     *,
     metric: Gower | None = None,
     threads: int | None = None,
@@ -46,10 +47,15 @@ def linkage(
             f"{method.capitalize()} linkage of {table.rows:,} rows",
             "gowerkit.kmedoids and method='single' need no matrix. Or link a sample of the rows.",
         )
-    definition, (values,) = prepare([table], metric, options, scheduler)
+    definition, values = prepare(table, metric, options, scheduler, every_mean=False)
     terms = definition.encode(values)
     if definition.undefined is None:
         Patterns(terms).refuse_undefined("A hierarchy")
+        if len(blank := blank_rows(terms)):
+            raise GowerError(
+                "A hierarchy must place every row, but these have no value at all: "
+                f"{listing(blank.tolist())}. Drop them."
+            )
     if method == "single":
         return single_linkage(terms, definition.fill_value, scheduler)
     import fastcluster  # SciPy would copy the matrix

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..engine.scheduler import Progress, Scheduler
-from ..metric.fitting import Options, prepare
+from ..metric.fitting import Options, prepare_formula
 from ..metric.gower import Gower
 from ..table import read_table
 from .sums import Sums
@@ -26,7 +26,7 @@ def operator(
     from scipy.sparse.linalg import LinearOperator
 
     scheduler = Scheduler(threads, progress)
-    definition, (values,) = prepare([read_table(table)], metric, options, scheduler)
+    definition, (values,) = prepare_formula([read_table(table)], metric, options, scheduler)
     terms = [term.copy() for term in definition.encode(values)]
     sums = Sums(terms, definition.undefined, "The operator")
 

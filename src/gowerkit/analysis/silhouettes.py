@@ -4,12 +4,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from .._util.distinct import distinct_values
 from ..engine.scheduler import Progress, Scheduler, spans
-from ..engine.terms import Floats, Integers
+from ..engine.terms import Floats, Integers, without_blank_rows
 from ..errors import GowerError
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower
 from ..table import read_table
+from ..table.row_labels import read_labels
 from .sums import Sums
 from .sums.columnwise import WIDEST
 
@@ -25,26 +27,19 @@ def silhouette(
 ) -> Floats:
     """Each row's exact silhouette, from -1 to 1. A row alone in its cluster gets 0."""
     scheduler, table = Scheduler(threads, progress), read_table(table)
-    clusters, names = read_labels(labels, table.rows)
-    if len(names) < 2:
+    clusters, _ = read_labels(labels, table.rows)
+    definition, values = prepare(table, metric, options, scheduler, every_mean=False)
+    terms, placed = without_blank_rows(definition.encode(values))
+    if not len(placed):
+        raise GowerError("No row has a value in the columns that are compared.")
+    clusters = distinct_values(clusters[placed].astype(float))[1]
+    if not clusters.any():
         raise GowerError("All rows have the same label. A silhouette needs two or more clusters.")
-    definition, (values,) = prepare([table], metric, options, scheduler)
-    sums = Sums(definition.encode(values), definition.undefined, "A silhouette")
-    return silhouettes(sums, clusters, scheduler)
-
-
-def read_labels(labels: Any, rows: int) -> tuple[Integers, list[Any]]:
-    """Labels of any type as numbers from 0, and the label that each number stands for."""
-    if isinstance(labels, str) or np.ndim(labels) != 1:
-        raise GowerError(f"labels must be a sequence with one label a row, not {labels!r:.60}.")
-    if len(labels) != rows:
-        raise GowerError(f"There are {len(labels):,} labels for {rows:,} rows. Give one a row.")
-    column = read_table({"labels": labels})["labels"].labels()
-    if column.codes.min() < 0:
-        raise GowerError(
-            f"Row {column.codes.argmin()} has no label. Give it one, or leave the row out."
-        )
-    return (np.cumsum(column.counts > 0) - 1)[column.codes], column.used()
+    widths = np.zeros(table.rows)
+    widths[placed] = silhouettes(
+        Sums(terms, definition.undefined, "A silhouette", positions=placed), clusters, scheduler
+    )
+    return widths
 
 
 def silhouettes(sums: Sums, clusters: Integers, scheduler: Scheduler) -> Floats:

@@ -23,7 +23,7 @@ class _Frontier(NamedTuple):
 
 
 def single_linkage(terms: list[Term], undefined: float, scheduler: Scheduler) -> Floats:
-    count = len(terms[0].planes[0])
+    count = terms[0].rows
     edges, done = np.empty((count - 1, 4)), 0
     rows, distances, partners = np.arange(count), np.full(count, np.inf), np.zeros(count)
     distances[0], latest = np.nan, 0

@@ -11,7 +11,7 @@ import polars as pl
 from .. import dask as on_dask
 from .._util.atomic_files import new_folder
 from ..analysis.medoids.clustering import Clustering
-from ..dask.partitions import Pieces, task
+from ..dask.partitions import Partitions, task
 from ..errors import GowerError, needing
 from ..metric.gower import Gower
 from .commands.cluster import find_clusters, note_profile, saved_clusters
@@ -41,7 +41,7 @@ class RemoteJob(Job):
         return Source(path, cells, index=next((n for n in UNNAMED_INDEXES if n in cells), None))
 
     @cached_property
-    def pieces(self) -> Pieces:
+    def pieces(self) -> Partitions:
         return _open(self.options.file)
 
     @property
@@ -61,9 +61,9 @@ class RemoteJob(Job):
         return on_dask.kmedoids(self.pieces, k, seed, metric=self.metric, **self.execution)
 
 
-def _open(path: str) -> Pieces:
+def _open(path: str) -> Partitions:
     frame = dd.read_parquet(Path(path).resolve(), index=False, dtype_backend="pyarrow")
-    return Pieces.of(
+    return Partitions.of(
         frame.drop(columns=[name for name in UNNAMED_INDEXES if name in frame.columns])
     )
 

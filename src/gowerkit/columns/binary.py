@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from ..engine.terms import LABEL, Term
+from ..engine import forms
+from ..engine.terms import Term
 from ..errors import GowerError, Option, Place, declaration, listing
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
@@ -47,13 +48,10 @@ class Binary(Kind):
             return [label_term(values, reference)]
         present = self._present(labels, values.place)
         plane = values.spread([label == present for label in values.values])
-        return [Term(LABEL, (plane,), asymmetric=True)]
+        return [Term(forms.Label, (plane,), asymmetric=True)]
 
-    def coder(self) -> Coder:
-        if not self.asymmetric:
-            return lookup_coder(Term(LABEL, ()), self.labels, range(1, len(self.labels) + 1))
-        marks = [float(label == self.present) for label in self.labels]
-        return lookup_coder(Term(LABEL, (), asymmetric=True), self.labels, marks)
+    def coder(self) -> Coder | None:
+        return lookup_coder(self, self.labels)
 
     def _two_labels(self, parts: Sequence[Labels]) -> tuple[Label, ...]:
         labels = list(self.labels)

@@ -1,7 +1,7 @@
 """Which kind each column gets: declared by the user, or inferred from its type."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import GowerError, Option, Place, suggestion
 from ..table import Column, Lists, Name, Numbers, Table
@@ -19,6 +19,7 @@ KINDS: dict[str, type[Kind]] = {
     kind.__name__.lower(): kind
     for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Shares)
 }
+Declared = Kind | Literal["numeric", "nominal", "binary", "asymmetric", "ordinal", "tags", "ignore"]
 IGNORE = "ignore"
 _NUMERIC = Numeric()
 SHORTHANDS: dict[str, Kind | None] = {

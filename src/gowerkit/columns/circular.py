@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..engine.terms import ARC, Term
+from ..engine import forms
+from ..engine.terms import Term
 from ..errors import GowerError, Place
 from ..table import Name, Numbers, Table
 from ..table.values import exact
@@ -41,7 +42,7 @@ class Circular(Kind):
         positions = values.values if values.rest is None else values.values % period + values.rest
         if np.fmin.reduce(positions) < 0 or np.fmax.reduce(positions) >= period:
             positions = positions % period
-        return [Term(ARC, (positions,), cap=period / 2)]
+        return [Term(forms.Arc, (positions,), cap=period / 2)]
 
     def contrast(self, group: Table, everyone: Table, name: Name) -> str:
         column = self.read(group, name)

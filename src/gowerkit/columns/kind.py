@@ -1,20 +1,20 @@
 """What every kind of variable provides."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..engine.terms import Term
+from ..engine.terms import Mask, Term
 from ..errors import Place
 from ..table import Column, Labels, Name, Table
 
 
 class Coder(NamedTuple):
-    """A term without planes, and a function from two cells to their values in its one plane.
+    """A term, and a function from two cells to their values in its one plane.
 
     The function raises KeyError for any cell that is not plain, which then takes the long way.
     """
@@ -23,9 +23,11 @@ class Coder(NamedTuple):
     code: Callable[[Any, Any], tuple[float, float]]
 
 
-def lookup_coder(term: Term, labels: Sequence[Any], values: Sequence[float]) -> Coder:
-    known = dict(zip(labels, values, strict=True)) | {None: math.nan}
-    return Coder(term, lambda a, b: (known[a], known[b]))
+def lookup_coder(kind: "Kind", labels: Sequence[Any]) -> Coder | None:
+    """For a kind whose labels are all known: what `encode` gives for each."""
+    (term,) = kind.encode(Labels(Place(None), np.arange(-1, len(labels)), list(labels)))
+    known = dict(zip([None, *labels], term.planes[0].tolist(), strict=True))
+    return Coder(term, lambda a, b: (known[a], known[b])) if len(term.planes) == 1 else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +46,10 @@ class Kind(ABC):
     @abstractmethod
     def read(self, table: Table, name: Name) -> Any:
         """The variable's values, in the shape that `fit` and `encode` take."""
+
+    def gaps(self, values: Any) -> Mask:
+        """Which of the values that `read` gave are missing."""
+        return np.asarray(values.gaps())
 
     def fit(self, parts: Sequence[Any]) -> Self:
         """Learn the scales from the variable's values in one or more tables."""
@@ -64,6 +70,11 @@ class Kind(ABC):
         `reference` is the variable's values in the table that these will be compared with.
         The terms need only be comparable with that table's, or among themselves without one.
         """
+
+    def fingerprints(self, values: Any, term: Term) -> NDArray[Any]:
+        """A number for each row that tells the term's values apart. If they lie on no line, it
+        must not depend on the other rows."""
+        return term.form.points(term)
 
     def coder(self) -> Coder | None:
         """A short cut past `read` and `encode` for two single cells, if the kind has one."""

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.terms import LABEL, Integers, Term
+from ..engine import forms
+from ..engine.terms import Integers, Term
 from ..errors import GowerError, Place
 from ..table import Labels, Name, Table
 from ..table.column import reads_as_number
@@ -26,7 +27,7 @@ class Nominal(Kind):
         return [label_term(values, reference)]
 
     def coder(self) -> Coder:
-        return Coder(Term(LABEL, ()), _plain_labels)
+        return Coder(Term(forms.Label, ()), _plain_labels)
 
     def remarks(self, values: Labels) -> list[str]:
         used, rows = values.used(), int(values.counts.sum())
@@ -63,7 +64,7 @@ def label_term(values: Labels, reference: Labels | None) -> Term:
     else:
         check_same_sort(values, reference)
         codes = values.find(reference.positions, known)
-    return Term(LABEL, (values.spread(codes + 1),), codes=known + 1)
+    return Term(forms.Label, (values.spread(codes + 1),), codes=known + 1)
 
 
 def check_same_sort(values: Labels, reference: Labels) -> None:

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..engine import forms
 from ..engine.layout import extent
-from ..engine.terms import INTERVAL, LABEL, PRECISE, Floats, Term
+from ..engine.terms import Floats, Term
 from ..errors import GowerError, Option, Part, Place
 from ..table import Column, Labels, Name, Numbers, Table
 from ..table.arrays import PLAIN_NUMBERS
@@ -103,15 +104,15 @@ class Numeric(Kind):
             )
             with np.errstate(over="ignore"):
                 planes = tuple((plane * float(factor)).clip(-1e308, 1e308) for plane in planes)
-        return [Term(INTERVAL if len(planes) == 1 else PRECISE, planes, cap=float(width))]
+        return [
+            Term(forms.Interval if len(planes) == 1 else forms.Precise, planes, cap=float(width))
+        ]
 
     def coder(self) -> Coder | None:
         if self.log or isinstance(self.range, Moment):
             return None
-        if not self.range:
-            return Coder(Term(LABEL, ()), _plain_numbers)
-        usual = 1 / _EXTREME < self.range < _EXTREME
-        return Coder(Term(INTERVAL, (), cap=float(self.range)), _plain_numbers) if usual else None
+        (term,) = self.encode(Numbers(Place(None), np.ones(1)))
+        return Coder(term, _plain_numbers) if term.planes[0][0] == 1 else None  # not rescaled
 
     def scale(self) -> str:
         size = f"{self.range:.6g}" if isinstance(self.range, float) else f"{self.range!r:.24}"

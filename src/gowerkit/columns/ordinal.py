@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..engine.terms import INTERVAL, SPAN, Floats, Term
+from ..engine import forms
+from ..engine.terms import Floats, Term
 from ..errors import GowerError, Option, Place, listing, suggestion
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
@@ -179,14 +180,11 @@ class Ordinal(Kind):
             for code in np.flatnonzero((found < 0) & (values.counts > 0)):
                 first[code] = last[code] = self._place_between(values.values[code])
         if self.method == "podani":
-            return [Term(SPAN, (values.spread(first), values.spread(last)), cap=ladder.width)]
-        return [Term(INTERVAL, (values.spread(first),), cap=ladder.width)]
+            return [Term(forms.Span, (values.spread(first), values.spread(last)), cap=ladder.width)]
+        return [Term(forms.Interval, (values.spread(first),), cap=ladder.width)]
 
     def coder(self) -> Coder | None:
-        first, _, width = self._ladder
-        if self.method == "podani" or not width:
-            return None
-        return lookup_coder(Term(INTERVAL, (), cap=width), self.levels, first.tolist())
+        return lookup_coder(self, self.levels)
 
     def contrast(self, group: Table, everyone: Table, name: Name) -> str:
         columns = (table[name].labels() for table in (group, everyone))

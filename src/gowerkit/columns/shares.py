@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..engine.terms import INTERVAL, Floats, Term
+from ..engine import forms
+from ..engine.terms import Floats, Mask, Term
 from ..errors import GowerError, Place
 from ..table import Name, Table
 from ..table.column import refuse
@@ -50,9 +51,12 @@ class Shares(Kind):
         amounts /= sum(amounts)
         return amounts
 
+    def gaps(self, values: Floats) -> Mask:
+        return np.asarray(np.isnan(values[0]))
+
     def encode(self, values: Floats, reference: Floats | None = None) -> list[Term]:
         return [
-            Term(INTERVAL, (plane,), weight=0.5, presence=float(number == 0))
+            Term(forms.Interval, (plane,), weight=0.5, presence=float(number == 0))
             for number, plane in enumerate(values)
         ]
 

@@ -1,12 +1,15 @@
 """A set of labels in each row."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from hashlib import blake2b
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._util.machine import require_memory
-from ..engine.terms import BIT_SET, LIST_SET, Floats, Integers, Term
+from ..engine import forms
+from ..engine.terms import Floats, Integers, Term
 from ..errors import GowerError, Option, Place
 from ..table import Labels, Lists, Name, Table
 from ..table.arrays import from_cells
@@ -65,11 +68,17 @@ class Tags(Kind):
             bits = _planes(values, words, 0.0)
             ones = np.uint64(1) << (codes % 64).astype(np.uint64)
             np.bitwise_or.at(bits.view(np.uint64), (codes // 64, rows), ones)
-            return [Term(BIT_SET, (sizes, *bits), asymmetric=True)]
+            return [Term(forms.BitSet, (sizes, *bits), asymmetric=True)]
         slots = count_within(np.bincount(rows))
         members = _planes(values, int(slots.max(initial=0)) + 1, np.nan)
         members[slots, rows] = codes
-        return [Term(LIST_SET, (sizes, *members), asymmetric=True)]
+        return [Term(forms.ListSet, (sizes, *members), asymmetric=True)]
+
+    def fingerprints(self, values: Lists, term: Term) -> NDArray[Any]:
+        texts = (repr(tag).encode() for tag in values.members.values)
+        hashes = [int.from_bytes(blake2b(text, digest_size=5).digest()) for text in texts]
+        rows, codes = _distinct_members(values)
+        return term.planes[0] + 1j * np.bincount(rows, np.array(hashes, float)[codes], len(values))
 
     def contrast(self, group: Table, everyone: Table, name: Name) -> str:
         lists = [self.read(table, name) for table in (group, everyone)]

@@ -1,4 +1,4 @@
-"""A metric from a short digest of each partition."""
+"""A metric from a short digest and a tally of each partition."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,22 +6,16 @@ from typing import Any
 
 import dask
 
-from ..columns import Kind
-from ..columns.choice import choose_kinds
-from ..engine.scheduler import Scheduler
-from ..errors import GowerError, Option
-from ..metric.fitting import Options, prepare
-from ..metric.gower import Gower
-from ..metric.weights import AUTOMATIC
-from ..table import Column, Name, Table, read_table
-from .partitions import Pieces, opaque, task
+from .. import Gower
+from .._internal import Automatic, Declared, Missing, Options, piecewise_metric
+from .partitions import Partitions, opaque, reduced, task
 
 
 def fit(
     table: Any,
-    columns: Mapping[Any, Kind | str] | None = None,
-    weights: Mapping[Any, float] | Sequence[float] | str | None = None,
-    missing: str = "skip",
+    columns: Mapping[Any, Declared] | None = None,
+    weights: Mapping[Any, float] | Sequence[float] | Automatic | None = None,
+    missing: Missing = "auto",
     undefined: float = math.nan,
     *,
     groups: Mapping[Any, Sequence[Any]] | None = None,
@@ -34,28 +28,28 @@ def fit(
     options = Options(
         columns=columns, weights=weights, missing=missing, undefined=undefined, groups=groups
     )
-    return metric_for([Pieces.of(table)], None, options)
+    return metric_for([Partitions.of(table)], None, options, "auto")
 
 
-def metric_for(tables: Sequence[Pieces], metric: Gower | None, options: Options) -> Gower:
-    if metric is not None:
-        prepare([], metric, options, Scheduler(1))  # refuses options beside a metric
-        return metric
-    if isinstance(weights := options.get("weights"), str) and weights in AUTOMATIC:
-        raise GowerError(
-            Option("weights", weights),
-            " cannot be learnt piece by piece. Learn them with gowerkit.fit on "
-            "a sample, and pass that metric's weights.",
-        )
-    columns = opaque(options.get("columns") or {})
-    pieces = (piece for table in tables for piece in table)
-    digests = dask.compute(*(task(_digest)(p.frame, p.title, columns) for p in pieces))
-    return Gower._of(prepare(digests, None, options, Scheduler(1))[0])
-
-
-def _digest(frame: Any, title: str, columns: Any) -> Table:
-    table, digests = read_table(frame, title), dict[Name, Column]()
-    for name, kind in choose_kinds([table], columns).items():
-        kind.read(table, name)  # so that a fault is reported with its row
-        digests |= {source: kind.digest(table[source]) for source in kind.sources(name)}
-    return Table(table.names, 1, digests.__getitem__, title)
+def metric_for(
+    tables: Sequence[Partitions], metric: Gower | None, options: Options, auto: Missing
+) -> Gower:
+    """The given or fitted metric, with `auto` in place of "auto", and with the means it needs."""
+    parts, digests = [part for table in tables for part in table], ()
+    if metric is None:
+        piecewise_metric.check_options(options)
+        columns = opaque(options.get("columns") or {})
+        digests = dask.compute(*(part.apply(piecewise_metric.digest, columns) for part in parts))
+    fitted = piecewise_metric.from_digests(digests, metric, options, auto)
+    names = [
+        name
+        for name, weight in fitted.weights.items()
+        if name not in fitted.means and (weight or auto == "auto")
+    ]
+    if not names or fitted.missing in ("skip", "distinct"):
+        return fitted
+    shared = opaque(fitted)
+    tallies = [part.apply(piecewise_metric.tally, shared, opaque(names)) for part in parts]
+    whole = reduced(piecewise_metric.join_tallies, tallies, shared)
+    measured: Gower = task(piecewise_metric.with_means)(whole, shared).compute()
+    return measured

@@ -4,13 +4,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..metric.fitting import Options
-from ..metric.gower import Gower
-from ..neighbors import Index, Neighbors
-from ..neighbors.index import check_k
-from ..table import read_table
+from .. import Gower, Index, Neighbors
+from .._internal import Options, check_k, read_table
 from .metric import metric_for
-from .partitions import Pieces, opaque, reduced, task
+from .partitions import Partitions, opaque, reduced, task
 
 Found = tuple[Any, Any]  # distances and global positions
 
@@ -26,11 +23,11 @@ def nearest(
     **options: Unpack[Options],
 ) -> Neighbors:
     """`gowerkit.nearest` as two Dask arrays. Compute them together, so that they share the work."""
-    pieces = Pieces.of(table)
-    asked = pieces if queries is None else Pieces.of(queries)
-    check_k(k, pieces.rows, queries is None)
-    fitted = opaque(metric_for([pieces], metric, options))
-    indexes = [task(_index)(piece.frame, piece.title, by, fitted, threads) for piece in pieces]
+    parts = Partitions.of(table)
+    asked = parts if queries is None else Partitions.of(queries)
+    check_k(k, parts.rows, queries is None)
+    fitted = opaque(metric_for([parts], metric, options, "average"))
+    indexes = [piece.apply(_index, by, fitted, threads) for piece in parts]
     results = []
     for query in asked:
         searches = [
@@ -41,7 +38,7 @@ def nearest(
                 query.title,
                 k,
             )
-            for index, piece in zip(indexes, pieces, strict=True)
+            for index, piece in zip(indexes, parts, strict=True)
         ]
         results.append(reduced(_merge, searches, k))
     return Neighbors(
@@ -50,8 +47,8 @@ def nearest(
     )
 
 
-def _index(frame: Any, title: str, by: Any, metric: Gower, threads: int) -> Index:
-    return Index(read_table(frame, title), by=by, metric=metric, threads=threads)
+def _index(table: Any, by: Any, metric: Gower, threads: int) -> Index:
+    return Index(table, by=by, metric=metric, threads=threads)
 
 
 def _search(index: Index, start: int, frame: Any, title: str, k: int) -> Found:

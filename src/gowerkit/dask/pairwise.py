@@ -6,13 +6,13 @@ import dask.array as da
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import pairwise
-from ..engine.scheduler import spans
+import gowerkit as gk
+
+from .. import Gower
+from .._internal import Options, checked_precision, spans
 from ..errors import check_count
-from ..metric.fitting import Options
-from ..metric.gower import Gower
 from .metric import metric_for
-from .partitions import Pieces
+from .partitions import Partitions
 
 
 def matrix(
@@ -26,9 +26,9 @@ def matrix(
     **options: Unpack[Options],
 ) -> Any:
     """`gowerkit.matrix` as a Dask array of square `chunks`, which `to_zarr` can store."""
-    size, dtype = check_count("chunks", chunks), pairwise.checked_precision(dtype)
-    tables = [Pieces.of(x)] if y is None or y is x else [Pieces.of(x), Pieces.of(y)]
-    metric = metric_for(tables, metric, options)
+    size, dtype = check_count("chunks", chunks), checked_precision(dtype)
+    tables = [Partitions.of(x)] if y is None or y is x else [Partitions.of(x), Partitions.of(y)]
+    metric = metric_for(tables, metric, options, "skip")
     blocks = [_blocks(table, size) for table in tables]
     places = [da.arange(table.rows, chunks=size) for table in tables]
     return da.blockwise(
@@ -41,7 +41,7 @@ def matrix(
     )
 
 
-def _blocks(table: Pieces, size: int) -> Any:
+def _blocks(table: Partitions, size: int) -> Any:
     """Frames of `size` rows in the guise of an array's chunks, for Dask to pair lazily."""
     return da.concatenate(
         [
@@ -52,7 +52,7 @@ def _blocks(table: Pieces, size: int) -> Any:
 
 
 def _tile(x: Any, y: Any, rows: Any, columns: Any, one_table: bool, options: Any) -> Any:
-    # On the diagonal, a row is at 0 from itself even if it has nothing to compare.
+    # On the diagonal, a row is at 0 from itself whatever its gaps.
     if one_table and rows[0] == columns[0]:
-        return pairwise.matrix(x, **options)
-    return pairwise.matrix(x, y, **options)
+        return gk.matrix(x, **options)
+    return gk.matrix(x, y, **options)

@@ -1,43 +1,53 @@
-"""A table as lazy pieces of known length."""
+"""A table as lazy partitions of known length."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
 
+from .._internal import read_rows, read_table
 from ..errors import GowerError
-from ..table import read_rows
 
 _FAN_IN = 8
 
 
-class Piece(NamedTuple):
+class Partition(NamedTuple):
     frame: Any  # a Delayed
     start: int
     rows: int
     title: str
 
+    def apply(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """A Delayed of `function(table, *arguments)`, whose errors name this partition."""
+        key = f"{function.__name__}-{uuid4().hex}"  # so that the dashboard names the work
+        return task(_apply)(function, self.frame, self.title, *arguments, dask_key_name=key)
+
 
 @dataclass(frozen=True)
-class Pieces:
+class Partitions:
     """The partitions that are not empty."""
 
-    pieces: list[Piece]
+    partitions: list[Partition]
 
     @classmethod
-    def of(cls, table: Any) -> "Pieces":
+    def of(cls, table: Any) -> "Partitions":
         """Counts the rows, which takes a pass over a Dask DataFrame."""
-        if isinstance(table, Pieces):
+        if isinstance(table, Partitions):
             return table
         if not dask.is_dask_collection(table):
             local = read_rows(table)
             return cls(
-                [Piece(dask.delayed(local.copy(local.names), traverse=False), 0, local.rows, "")]
+                [
+                    Partition(
+                        dask.delayed(local.copy(local.names), traverse=False), 0, local.rows, ""
+                    )
+                ]
             )
         if not hasattr(table, "columns"):
             raise GowerError(f"A {type(table).__name__} is no table. Give a Dask DataFrame.")
@@ -46,19 +56,21 @@ class Pieces:
         if not sum(lengths):
             raise GowerError("The table is empty: it has no rows. Give at least one.")
         every = zip(frames, accumulate(lengths, initial=0), lengths, strict=False)
-        return cls([Piece(*each, f"partition {at}") for at, each in enumerate(every) if each[2]])
+        return cls(
+            [Partition(*each, f"partition {at}") for at, each in enumerate(every) if each[2]]
+        )
 
-    def __iter__(self) -> Iterator[Piece]:
-        return iter(self.pieces)
+    def __iter__(self) -> Iterator[Partition]:
+        return iter(self.partitions)
 
     @property
     def rows(self) -> int:
-        return self.pieces[-1].start + self.pieces[-1].rows
+        return self.partitions[-1].start + self.partitions[-1].rows
 
     def taken(self, positions: Any) -> Any:
         """A Delayed frame of the rows at sorted positions, given as an array or a range."""
         parts = []
-        for piece in self.pieces:
+        for piece in self.partitions:
             if isinstance(positions, range):
                 low = max(0, positions.start - piece.start)
                 rows = range(low, min(piece.rows, positions.stop - piece.start))
@@ -71,10 +83,14 @@ class Pieces:
 
     def stacked(self, results: Sequence[Any], dtype: Any, *width: int) -> Any:
         """A Dask array from a Delayed array for each piece."""
-        pairs = zip(results, self.pieces, strict=True)
+        pairs = zip(results, self.partitions, strict=True)
         return da.concatenate(
             [da.from_delayed(r, (piece.rows, *width), dtype) for r, piece in pairs]
         )
+
+
+def _apply(function: Callable[..., Any], frame: Any, title: str, *arguments: Any) -> Any:
+    return function(read_table(frame, title), *arguments)
 
 
 def _take(frame: Any, rows: Any) -> Any:

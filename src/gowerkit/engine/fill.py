@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import inline, kernel
-from .kernel import score
+from .kernel import score, score_lanes
 from .lanes import LANES, Lanes, load, load_column, lowest_bit, prefetch, store, to_bits, where
 from .layout import Packed, Panels, aligned
 from .plan import Plan, make_plan
@@ -55,6 +55,8 @@ def fill(
         _fill(plan, x.panels, y.panels, target, aligned((LANES + 1, LANES), np.float64), *task)
 
     scheduler.run(work, _tasks(shape, first_row, rows, y.rows, cost, scheduler.threads))
+    if shape in (SQUARE, MIRRORED):
+        out.reshape(-1)[first_row :: y.rows + 1][:rows] = 0  # fills part a row even from itself
     return partners
 
 
@@ -146,20 +148,17 @@ def _define(
 
 def fill_pairs(x: Packed, y: Packed, scheduler: Scheduler) -> Floats:
     """The distance from each row of x to the same row of y, NaN where nothing compares."""
-    plan, out = make_plan(x, y), np.empty(x.rows)
+    plan, panels = make_plan(x, y), len(x.panels.bytes)
+    out = np.empty(panels * LANES)
 
     def work(span: tuple[int, int]) -> None:
-        _fill_pairs(plan, x.panels, y.panels, out, np.empty(LANES), *span)
+        _fill_pairs(plan, x.panels, y.panels, out, *span)
 
-    scheduler.run(work, spans(x.rows, max(1, int(TASK_WORK / (LANES * plan.cost())))))
-    return out
+    scheduler.run(work, spans(panels, max(1, int(TASK_WORK / (8 * LANES * plan.cost())))))
+    return out[: x.rows]
 
 
 @kernel
-def _fill_pairs(
-    plan: Plan, x: Panels, y: Panels, out: Floats, spare: Floats, start: int, stop: int
-) -> None:
-    # Scoring a whole panel for one lane still takes less time than encoding the row did.
-    for row in range(start, stop):
-        store(spare, 0, score(plan, x, row, y, row // LANES))
-        out[row] = spare[row % LANES]
+def _fill_pairs(plan: Plan, x: Panels, y: Panels, out: Floats, start: int, stop: int) -> None:
+    for panel in range(start, stop):
+        store(out, panel * LANES, score_lanes(plan, x, y, panel))

@@ -2,18 +2,21 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts (_nrt), which cost more than a tile.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def inline(function: Function) -> Function:
@@ -31,12 +34,40 @@ def kernel(function: Function) -> Function:
     """Compile an entry point on first use, releasing the GIL, and cache it on disk if possible."""
     # Numba only notices edits to the kernel's own file. Naming the cache entry after every
     # file it can call into keeps an upgrade from loading stale code.
-    folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
-    function.__qualname__ += "_" + "".join(_digest(folder) for folder in sorted(folders))
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename))
     dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
         dispatcher.enable_caching()
     return cast(Function, dispatcher)
+
+
+def switch(cases: Sequence[Callable[..., Any]]) -> Any:
+    """A compiled `call(number, arguments)` of that case. Any other number raises an error."""
+
+    @intrinsic
+    def call(typing: Any, number: Any, arguments: Any) -> Any:
+        callees = [typing.resolve_value_type(case) for case in cases]
+        calls = [typing.resolve_function_type(each, tuple(arguments), {}) for each in callees]
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            unpacked = cgutils.unpack_tuple(builder, values[1])
+            result = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
+            unknown, end = builder.append_basic_block(), builder.append_basic_block()
+            branches = builder.switch(values[0], unknown)
+            for at, (callee, typed) in enumerate(zip(callees, calls, strict=True)):
+                branches.add_case(at, block := builder.append_basic_block())
+                builder.position_at_end(block)
+                builder.store(context.get_function(callee, typed)(builder, unpacked), result)
+                builder.branch(end)
+            builder.position_at_end(unknown)
+            context.call_conv.return_user_exc(builder, LookupError, ("no such case",))
+            builder.position_at_end(end)
+            return builder.load(result)
+
+        return calls[0].return_type(numba.int64, arguments), lower
+
+    call.cases = cases
+    return call
 
 
 def bound_to(entry: Callable[..., Any], *example: Any) -> Callable[..., Any]:
@@ -60,6 +91,26 @@ def on_first_compile(call: Callable[[], object]) -> None:
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(sources).hexdigest()[:10]
+def _digest(path: Path) -> str:
+    """Of the file and all of ours that it imports, directly or not."""
+    digest, reached = hashlib.sha256(b"checked" * bool(numba.config.BOUNDSCHECK)), [path]
+    for each in reached:
+        source, imported = _source_and_imports(each)
+        digest.update(source)
+        reached += [file for file in imported if file not in reached]
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _source_and_imports(path: Path) -> tuple[bytes, list[Path]]:
+    source, files = path.read_bytes(), []
+    for dots, module, names in _IMPORT.findall(source):
+        target = path.parents[len(dots) - 1].joinpath(*module.decode().split("."))
+        if not target.is_dir():
+            files.append(target.with_suffix(".py"))
+            continue
+        modules = (
+            target / f"{name}.py" for name in ["__init__", *re.findall(r"\w+", names.decode())]
+        )
+        files += filter(Path.exists, modules)
+    return source, list(dict.fromkeys(files))

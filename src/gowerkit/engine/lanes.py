@@ -7,7 +7,7 @@ operation is plain IEEE arithmetic, so results do not depend on the width of the
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import config, types
@@ -23,6 +23,12 @@ PART = LANES if "+avx512f" in _FEATURES else LANES // 2
 
 Lanes = Any  # for annotations: Numba's types mean nothing to a type checker
 Emit = Callable[..., ir.Value]
+
+
+class OneRow(NamedTuple):
+    """An array from which `read` gives every lane the same element."""
+
+    array: Any
 
 
 class LanesType(types.Type):
@@ -61,7 +67,7 @@ def _call(builder: Any, name: str, result: ir.Type, *values: ir.Value) -> ir.Val
 
 
 def _is_float(value: ir.Value) -> bool:
-    return isinstance(value.type.element, ir.DoubleType)
+    return not isinstance(value.type.element, ir.IntType)
 
 
 def _first_lanes(arguments: Any) -> LanesType | None:
@@ -129,6 +135,14 @@ def magnitude(typing: Any, lanes: Any) -> Any:
         return _call(builder, name, value.type, value, cgutils.false_bit)
 
     return lanes(lanes), lower
+
+
+@intrinsic
+def previous(typing: Any, lanes: Any) -> Any:
+    """Unsigned integers less 1, so that 0 wraps round to the highest."""
+    return lanes(lanes), lambda context, builder, _, values: builder.sub(
+        values[0], values[0].type([1] * lanes.count)
+    )
 
 
 @intrinsic
@@ -251,12 +265,19 @@ def add_up(typing: Any, lanes: Any) -> Any:
     return types.float64(lanes), lower
 
 
-def _address(
-    context: Any, builder: Any, array: Any, value: Any, offset: Any, count: int = LANES
-) -> ir.Value:
-    data = context.make_array(array)(context, builder, value).data
+def _element(context: Any, builder: Any, array: Any, value: Any, offset: Any, count: int) -> Any:
+    """The address of the first of `count` elements, which NUMBA_BOUNDSCHECK checks too."""
+    fields = context.make_array(array)(context, builder, value)
+    if config.BOUNDSCHECK and count:
+        for index in offset, builder.add(offset, offset.type(count - 1)):
+            cgutils.do_boundscheck(context, builder, index, fields.nitems)
+    return builder.gep(fields.data, [offset])
+
+
+def _address(context: Any, builder: Any, array: Any, value: Any, offset: Any, count: int) -> Any:
     vector = context.get_value_type(LanesType(array.dtype, count))
-    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+    start = _element(context, builder, array, value, offset, count)
+    return builder.bitcast(start, vector.as_pointer())
 
 
 def _loading(array: Any, count: int) -> Emit:
@@ -267,7 +288,17 @@ def _loading(array: Any, count: int) -> Emit:
     return lower
 
 
-def _makers(count: int) -> tuple[Any, Any, Any]:
+def _repeating(array: Any) -> Emit:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        wrapped = signature.args[0] != array
+        value = builder.extract_value(values[0], 0) if wrapped else values[0]
+        element = builder.load(_element(context, builder, array, value, values[1], 1))
+        return _spread(context, builder, element, array.dtype, signature.return_type)
+
+    return lower
+
+
+def _spreader(count: int) -> Any:
     @intrinsic
     def spread(typing: Any, scalar: Any) -> Any:
         """The scalar in every lane."""
@@ -276,28 +307,30 @@ def _makers(count: int) -> tuple[Any, Any, Any]:
             context, builder, values[0], scalar, lanes
         )
 
-    @intrinsic
-    def load(typing: Any, array: Any, offset: Any) -> Any:
-        """Elements of a contiguous array, from a flat offset."""
-        return LanesType(array.dtype, count)(array, types.intp), _loading(array, count)
-
-    @intrinsic
-    def repeat(typing: Any, array: Any, offset: Any) -> Any:
-        """The element at a flat offset of a contiguous array, in every lane."""
-        lanes = LanesType(array.dtype, count)
-
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
-            data = context.make_array(array)(context, builder, values[0]).data
-            element = builder.load(builder.gep(data, [values[1]]))
-            return _spread(context, builder, element, array.dtype, lanes)
-
-        return lanes(array, types.intp), lower
-
-    return spread, load, repeat
+    return spread
 
 
-spread, load, repeat = _makers(LANES)
-spread_part, load_part, repeat_part = _makers(PART)
+spread, spread_part = _spreader(LANES), _spreader(PART)
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    """Elements of a contiguous array, from a flat offset."""
+    return LanesType(array.dtype)(array, types.intp), _loading(array, LANES)
+
+
+@intrinsic
+def repeat(typing: Any, array: Any, offset: Any) -> Any:
+    """The element at a flat offset of a contiguous array, in every lane."""
+    return LanesType(array.dtype)(array, types.intp), _repeating(array)
+
+
+@intrinsic
+def read(typing: Any, source: Any, offset: Any) -> Any:
+    """PART lanes: as `repeat` from a `OneRow`, and as `load` from a plain array."""
+    if isinstance(source, types.Array):
+        return LanesType(source.dtype, PART)(source, types.intp), _loading(source, PART)
+    return LanesType(source[0].dtype, PART)(source, types.intp), _repeating(source[0])
 
 
 @intrinsic
@@ -349,7 +382,9 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start bringing LANES elements into the cache. The offset may lie outside the array."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        start = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        start = builder.bitcast(
+            _element(context, builder, array, values[0], values[1], 0), cgutils.voidptr_t
+        )
         for line in range(0, LANES * array.dtype.bitwidth // 8, 64):
             address = builder.gep(start, [_I64(line)])
             _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(1), _I32(3), _I32(1))

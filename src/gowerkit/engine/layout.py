@@ -10,17 +10,16 @@ from numpy.typing import NDArray
 from .jit import kernel
 from .lanes import LANES
 from .scheduler import Scheduler, spans
-from .terms import Floats, Integers, Term
+from .terms import MISSING, PRESENT, Floats, Integers, Term
 
-MISSING_BYTE = 255
 _ROWS_A_TASK = 512 * LANES
 
 
 class Panels(NamedTuple):
     """Rows in groups of LANES, as arrays indexed [panel, plane, lane].
 
-    The bytes hold the codes of counted labels that fit, then one plane that is 1 throughout, then
-    a state for each other term that needs one: 0 for absent, 1 for present, or MISSING_BYTE.
+    The bytes hold the codes of counted labels that fit, then one plane that is present throughout,
+    then the states of each other term that needs them. Codes serve as their own states.
     """
 
     floats: Floats
@@ -33,7 +32,8 @@ class Slot(NamedTuple):
     term: Term  # without its planes
     first_float: int
     floats: int  # 0 if the term is kept in bytes
-    byte: int  # the plane of its codes or states
+    codes: int  # the plane of its bytes, if it is
+    states: int  # the plane of its states
     low: float
     high: float
     gaps: bool
@@ -76,14 +76,15 @@ def pack(
     terms: list[Term], order: Integers | None = None, scheduler: Scheduler | None = None
 ) -> Packed:
     """Lay out the terms' rows, or those that `order` lists, repeating the last as padding."""
-    slots, float_planes, byte_planes = _assign_slots(terms)
-    rows = len(terms[0].planes[0]) if order is None else len(order)
+    slots, float_planes, byte_planes = assign_slots(terms)
+    rows = terms[0].rows if order is None else len(order)
     count = -(-rows // LANES)
     panels = Panels(
         aligned((count, float_planes, LANES), np.float64),
         aligned((count, byte_planes, LANES), np.uint8),
     )
-    panels.bytes.fill(1)
+    panels.bytes.fill(PRESENT)
+    all_present = sum(not slot.floats for slot in slots)
 
     def copy(span: tuple[int, int]) -> None:
         start, stop = span
@@ -97,13 +98,12 @@ def pack(
                 else:
                     plane.take(order[start:stop], out=taken, mode="clip")
                 padding.fill(taken[-1])
-                if not slot.floats:
-                    codes[:, slot.byte] = np.fmin(padded, MISSING_BYTE) if slot.gaps else padded
-                    continue
-                floats[:, slot.first_float + number] = padded
-                if number == 0 and (slot.gaps or term.asymmetric):
-                    missing = np.isnan(padded) * np.uint8(MISSING_BYTE)
-                    codes[:, slot.byte] = missing | ((padded != 0) if term.asymmetric else 1)
+                if slot.floats:
+                    floats[:, slot.first_float + number] = padded
+                else:
+                    codes[:, slot.codes] = np.fmin(padded, MISSING) if slot.gaps else padded
+                if number == 0 and slot.states > all_present:
+                    codes[:, slot.states] = term.states(padded)
 
     if rows <= _ROWS_A_TASK:
         copy((0, rows))
@@ -112,20 +112,24 @@ def pack(
     return Packed(rows, panels, slots)
 
 
-def _assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
+def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
     """The terms' slots, and the numbers of float and byte planes that they take."""
-    in_bytes = [term.is_counted and term.codes < MISSING_BYTE for term in terms]
+    in_bytes = [term.is_counted and term.codes < MISSING for term in terms]
     all_present = sum(in_bytes)
     slots, next_float, next_code, next_state = [], 0, 0, all_present + 1
     for term, small in zip(terms, in_bytes, strict=True):
         low, high, gaps = extent(term.planes[0])
-        byte, floats = all_present, 0 if small else len(term.planes)
-        if small:
-            byte, next_code = next_code, next_code + 1
-        elif gaps or term.asymmetric:
-            byte, next_state = next_state, next_state + 1
-        bare = Term(term.form, (), term.cap, term.weight, term.presence, term.asymmetric)
-        slots.append(Slot(bare, next_float, floats, byte, low, high, gaps))
+        states, floats = all_present, 0 if small else len(term.planes)
+        filled = gaps and term.fill is not None
+        if small and not filled:
+            states = next_code
+        elif term.asymmetric or (gaps and not filled):
+            states, next_state = next_state, next_state + 1
+        bare = Term(
+            term.form, (), term.cap, term.weight, term.presence, term.asymmetric, 0, term.fill
+        )
+        slots.append(Slot(bare, next_float, floats, next_code, states, low, high, gaps))
+        next_code += small
         next_float += floats
     return slots, next_float, next_state
 

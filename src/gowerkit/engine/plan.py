@@ -9,26 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .forms import SCORED_FORMS
 from .lanes import LANES
 from .layout import Packed, Slot
-from .terms import INTERVAL, LIST_SET, PRECISE
-
-# Cheaper ways to score an INTERVAL whose differences stay within its cap.
-COMPLETE = -1
-UNCAPPED = -2
+from .terms import FILL_STEPS
 
 # Neighbouring terms that take the same instructions. x and y are offsets within a panel.
 _RUN = np.dtype(
     [(name, "i8") for name in ("form", "x_planes", "y_planes", "x", "y", "start", "stop")],
     align=True,
 )
-_FACTOR = np.dtype([("cap", "f8"), ("scale", "f8")], align=True)
+_FACTOR = np.dtype([("cap", "f8"), ("scale", "f8"), ("fill", "f8")], align=True)
+_FILL = np.dtype([("offset", "i4"), ("steps", "u4")], align=True)
 _STATE = np.dtype([("x", "i8"), ("y", "i8"), ("presence", "f8")], align=True)
 
 
 class Plan(NamedTuple):
     labels: int  # terms kept in bytes
     label_gaps: bool  # whether any of them has a missing value
+    fills: NDArray[Any]  # of those that have one and count it
     runs: NDArray[Any]  # of the terms kept in floats
     factors: NDArray[Any]  # one for each of those; a run covers factors[start:stop]
     presence: float  # the part of the denominator that is the same for all pairs
@@ -44,41 +43,39 @@ class Plan(NamedTuple):
     def cost(self) -> float:
         """A rough time for one pair, in units of one complete numeric column."""
         floats = sum(
-            (stop - start) * (1 if form == COMPLETE else 1.4 * y_planes)
-            * (x_planes if form == LIST_SET else 1)
+            (stop - start) * SCORED_FORMS[form].cost(x_planes, y_planes)
             for form, x_planes, y_planes, _, _, start, stop in self.runs.tolist()
-        )  # fmt: skip
+        )
         weighted = len(self.states) - self.unit_states
-        return float(3 + floats + weighted + 0.3 * (self.labels + self.unit_states))
+        in_bytes = self.labels + len(self.fills) + self.unit_states
+        return float(3 + floats + weighted + 0.3 * in_bytes)
 
 
 def make_plan(x: Packed, y: Packed) -> Plan:
-    pairs = list(zip(x.slots, y.slots, strict=True))
-    labels = [a.gaps or b.gaps for a, b in pairs if not a.floats]
+    return plan_for(x.slots, y.slots)
+
+
+def plan_for(x: list[Slot], y: list[Slot]) -> Plan:
+    pairs = list(zip(x, y, strict=True))
+    gappy = [a for a, b in pairs if not a.floats and (a.gaps or b.gaps)]
+    fills = [(a.codes * LANES, a.term.fill * FILL_STEPS) for a in gappy if a.term.fill]
+    labels = sum(not slot.floats for slot in x)
     runs, factors = _numerator(pairs)
-    return Plan(len(labels), any(labels), runs, factors, *_denominator(pairs))
+    return Plan(labels, bool(gappy), np.array(fills, _FILL), runs, factors, *_denominator(pairs))
 
 
 def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[Any]]:
     runs: list[list[int]] = []
-    factors: list[tuple[float, float]] = []
+    factors: list[tuple[float, float, float]] = []
     for a, b in pairs:
         if not a.floats:
             continue
-        shape = [cheapest_form(a, b), a.floats, b.floats]
+        shape = [SCORED_FORMS.index(a.term.form.cheapest(a, b)), a.floats, b.floats]
         if not runs or runs[-1][:3] != shape:
             runs.append([*shape, a.first_float * LANES, b.first_float * LANES, len(factors), 0])
-        factors.append((a.term.cap, a.term.weight / a.term.cap))
+        factors.append((a.term.cap, a.term.weight / a.term.cap, a.term.fill or 0.0))
         runs[-1][-1] = len(factors)
     return np.array([tuple(run) for run in runs], _RUN), np.array(factors, _FACTOR)
-
-
-def cheapest_form(a: Slot, b: Slot) -> int:
-    if b.term.form == PRECISE:
-        return PRECISE
-    if a.term.form != INTERVAL or max(a.high - b.low, b.high - a.low) > a.term.cap:
-        return a.term.form
-    return UNCAPPED if a.gaps or b.gaps else COMPLETE
 
 
 def _denominator(pairs: list[tuple[Slot, Slot]]) -> tuple[float, NDArray[Any], int]:
@@ -89,9 +86,10 @@ def _denominator(pairs: list[tuple[Slot, Slot]]) -> tuple[float, NDArray[Any], i
     states: list[tuple[int, int, float]] = []
     for a, b in sorted(pairs, key=lambda pair: pair[0].term.presence != 1):
         presence = a.term.presence
-        varies = a.gaps or b.gaps or (a.term.asymmetric and a.low == b.low == 0)
+        skips = (a.gaps or b.gaps) and a.term.fill is None
+        varies = skips or (a.term.asymmetric and a.low == b.low == 0)
         if presence and (varies or (states and presence != 1 and not any_order)):
-            states.append((a.byte * LANES, b.byte * LANES, presence))
+            states.append((a.states * LANES, b.states * LANES, presence))
             units += presence == 1
         else:
             constant += presence

@@ -11,6 +11,7 @@ from .._util.machine import usable_cpus
 from ..errors import GowerError, check_count
 
 Task = TypeVar("Task")
+Result = TypeVar("Result")
 Progress = bool | Callable[[int, int], object] | None
 
 # Work is measured as pairs times Plan.cost.
@@ -71,6 +72,12 @@ class Scheduler:
                     self.stopped = True
                     raise
             report(done)
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        """`run`, with the results in the order of the tasks."""
+        results: dict[int, Result] = {}
+        self.run(lambda at: results.update({at: work(tasks[at])}), range(len(tasks)))
+        return [results[at] for at in range(len(tasks))]
 
     def for_work(self, work: float) -> "Scheduler":
         """A quiet scheduler, on one thread if the work would be done before another started."""

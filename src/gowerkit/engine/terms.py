@@ -1,4 +1,4 @@
-"""The encoded forms that every kind of variable reduces to.
+"""What every kind of variable reduces to.
 
 A table is encoded as a list of terms. For a pair of rows each term has a gap between 0 and its
 `cap`, or no gap if it cannot be compared, and
@@ -7,46 +7,81 @@ A table is encoded as a list of terms. For a pair of rows each term has a gap be
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from .forms import Form
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
 
-# Each form lists its planes. NaN in the first plane marks a missing value.
-INTERVAL = 0  # the number
-PRECISE = 1  # the nearest float, and the remainder of a number that no float holds
-LABEL = 2  # a code from 1 up; 0 stands for absence in an asymmetric term
-SPAN = 3  # the first and last rank of the value's ties
-ARC = 4  # a position on a circle of length 2 * cap
-BIT_SET = 5  # the size of a set, then words with one bit a member
-LIST_SET = 6  # the size of a set, then its members' codes, padded with NaN
+# A value's states. Two can be compared if neither is missing and not both are absent.
+ABSENT, PRESENT, MISSING = 0, 1, 255
+
+FILL_STEPS = 2**24  # a counted term's fill is a whole number of these parts of 1
 
 
 @dataclass
 class Term:
-    form: int
-    planes: tuple[Floats, ...]
+    form: type["Form"]
+    planes: tuple[Floats, ...]  # NaN in the first marks a missing value
     cap: float = 1.0
     weight: float = 1.0
     presence: float = 1.0
-    asymmetric: bool = False  # two rows with 0 in the first plane cannot be compared
+    asymmetric: bool = False  # 0 in the first plane marks an absence
     codes: int = 1  # the highest code that a label can have, here or in a table compared with this
+    fill: float | None = None  # the gap beside a missing value; None if that is not compared
+
+    @property
+    def rows(self) -> int:
+        return len(self.planes[0])
 
     def copy(self) -> "Term":
         """A term to keep: planes can be views of the caller's table, which may change."""
         return replace(self, planes=tuple(plane.copy() for plane in self.planes))
 
+    def take(self, rows: Integers | Mask) -> "Term":
+        return replace(self, planes=tuple(plane[rows] for plane in self.planes))
+
+    def missing(self) -> Mask:
+        return np.isnan(self.planes[0])
+
+    def states(self, values: Floats) -> NDArray[np.uint8]:
+        """The states of values of the first plane. One that is filled in counts as present."""
+        states = (values != 0).view(np.uint8) if self.asymmetric else np.uint8(PRESENT)
+        return states | np.isnan(values) * np.uint8(MISSING if self.fill is None else PRESENT)
+
     @property
     def is_counted(self) -> bool:
-        """Whether the term adds 0 or 1 to both sums.
+        """Whether the term adds 0, 1 or its fill to the sum, and 1 to the denominator.
 
-        Such terms come first in an encoded table. Their sum is then a whole number, so the
-        kernel may count them in bytes or add them as floats and get the same bits.
+        Such terms come first in an encoded table. Their sum is then exact, so the kernel may
+        count them in integers or add them as floats and get the same bits.
         """
-        return self.form == LABEL and self.weight == self.presence == 1
+        return self.form.is_label and self.weight == self.presence == 1
+
+
+def blank_rows(terms: list[Term]) -> Integers:
+    """The rows that fills would give distances, though they have no value at all."""
+    if all(term.fill is None for term in terms):
+        return np.empty(0, np.intp)
+    rows = np.flatnonzero(terms[0].missing())
+    for term in terms[1:]:
+        if not len(rows):
+            break
+        rows = rows[np.isnan(term.planes[0][rows])]
+    return rows
+
+
+def without_blank_rows(terms: list[Term]) -> tuple[list[Term], Integers]:
+    """The terms of the other rows, and their positions."""
+    blank = blank_rows(terms)
+    kept = np.delete(np.arange(terms[0].rows), blank)
+    return [term.take(kept) for term in terms] if len(blank) else terms, kept
 
 
 def stack_terms(first: list[Term], second: list[Term]) -> list[Term]:
@@ -54,11 +89,8 @@ def stack_terms(first: list[Term], second: list[Term]) -> list[Term]:
     stacked = []
     for a, b in zip(first, second, strict=True):
         wider = max(a, b, key=lambda term: len(term.planes))
-        planes = np.full(
-            (len(wider.planes), len(a.planes[0]) + len(b.planes[0])),
-            np.nan if wider.form == LIST_SET else 0.0,
-        )
-        planes[: len(a.planes), : len(a.planes[0])] = a.planes
-        planes[: len(b.planes), len(a.planes[0]) :] = b.planes
+        planes = np.full((len(wider.planes), a.rows + b.rows), wider.form.padding)
+        planes[: len(a.planes), : a.rows] = a.planes
+        planes[: len(b.planes), a.rows :] = b.planes
         stacked.append(replace(wider, planes=tuple(planes)))
     return stacked

@@ -4,16 +4,16 @@ from typing import Any
 
 from .._util.atomic_files import PathLike
 from ..metric import json_format
-from ..metric.gower import Gower
+from ..metric.gower import metric_of
 
 
 def load(path: PathLike) -> Any:
     """Read what `Gower.save` or `Clustering.save` wrote."""
     with json_format.reading(path) as (what, content):
         if what == "metric":
-            return Gower._of(json_format.metric_from_json(content))
+            return metric_of(json_format.metric_from_json(content))
         if what == "clustering":
             from ..analysis.medoids.clustering import Clustering
 
-            return Clustering._from_json(content)
+            return Clustering.from_json(content)
         raise ValueError(f"it holds a {what!r}")

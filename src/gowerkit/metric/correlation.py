@@ -11,7 +11,7 @@ import numpy as np
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Integers, Term
 from ..table import Name
-from .encoding import pair_distances, weigh
+from .encoding import partial_distances, weigh
 from .weights import Groups, Weights, summing_to_one
 
 MOST_PAIRS = 500_000
@@ -25,17 +25,14 @@ def correlation_weights(
 ) -> tuple[Weights, list[Name]]:
     """The weights, and the varying units that were dropped to keep them from being negative."""
     first, second = _pairs(rows, max(_FEWEST_PAIRS, min(MOST_PAIRS, _MOST_CELLS // len(units))))
-    partials = np.empty((len(units), len(first)))
-
-    def measure(task: tuple[int, tuple[Name, ...]]) -> None:
-        position, members = task
-        joint = weigh({name: terms[name] for name in members}, dict.fromkeys(members, 1.0))
-        partials[position] = pair_distances(joint, joint, first, second)
-
     weights = dict.fromkeys(terms, 0.0)
     if rows < 3:
         return summing_to_one(weights), []
-    scheduler.run(measure, list(enumerate(units.values())))
+    joint = {
+        unit: weigh({name: terms[name] for name in members}, dict.fromkeys(members, 1.0))
+        for unit, members in units.items()
+    }
+    partials = partial_distances(joint, joint, first, second, scheduler)
     varying = np.fmax.reduce(partials, axis=1) - np.fmin.reduce(partials, axis=1) > 1e-14
     names = [name for name, varies in zip(units, varying, strict=True) if varies]
     solved = _solve(partials[varying]).tolist() if names else []

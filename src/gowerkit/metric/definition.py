@@ -2,18 +2,23 @@
 
 import math
 import numbers
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
 
 from ..columns import Kind
+from ..engine.scheduler import Scheduler
 from ..engine.terms import Term
-from ..errors import UNDEFINED, GowerError, Place
+from ..errors import UNDEFINED, GowerError, Option, Place, listing
 from ..table import Name, Table
-from .encoding import Values, variable_terms, weigh
+from .encoding import Values, Variables, averaged, distinct, weigh
+from .means import gap_mean
 from .summary import Summary
 from .weights import Groups, Weights
 
-MISSING = ("skip", "distinct")
+Missing = Literal["auto", "skip", "average", "distinct"]
+
+_THREADED_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -21,17 +26,22 @@ class Definition:
     kinds: dict[Name, Kind]
     weights: Weights
     groups: Groups
-    missing: str
+    missing: Missing
     undefined: float | None
     names: tuple[Name, ...]  # the fitted table's columns in order, used or not
     positional: bool = False  # it was an array
     summaries: dict[Name, Summary] = field(default_factory=dict, compare=False)
+    # At which gaps count, for the variables measured so far; None where no pair compares.
+    means: dict[Name, float | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.kinds:
             raise GowerError("Every column is ignored. Keep at least one.")
-        if not (isinstance(self.missing, str) and self.missing in MISSING):
-            raise GowerError(f"missing must be 'skip' or 'distinct', not {self.missing!r}.")
+        if not (isinstance(self.missing, str) and self.missing in get_args(Missing)):
+            raise GowerError(
+                Option("missing"),
+                f" must be one of {listing(get_args(Missing))}, not {self.missing!r}.",
+            )
         for name, kind in self.kinds.items():
             if lacking := kind.lacks():
                 raise GowerError(
@@ -70,12 +80,45 @@ class Definition:
             name: kind.read(table, name) for name, kind in self.kinds.items() if self.weights[name]
         }
 
-    def variables(self, values: Values, reference: Values | None = None) -> dict[Name, list[Term]]:
+    def deciding(self, missing: Missing) -> "Definition":
+        """With this rule for gaps in place of "auto"."""
+        return replace(self, missing=missing) if self.missing == "auto" else self
+
+    def measuring(
+        self, names: Iterable[Name], values: Values, scheduler: Scheduler
+    ) -> "Definition":
+        """With the means that these variables lack, from their values."""
+        lacking = [name for name in names if name not in self.means]
+        if not lacking:
+            return self
+        cells = len(lacking) * len(self.kinds[lacking[0]].gaps(values[lacking[0]]))
+        means = (scheduler.quiet() if cells > _THREADED_CELLS else Scheduler(1)).map(
+            lambda name: gap_mean(self.kinds[name], values[name]), lacking
+        )
+        return replace(self, means=self.means | dict(zip(lacking, means, strict=True)))
+
+    def with_gaps(self, *tables: Values) -> list[Name]:
+        """The variables that have a gap in any of the tables."""
+        return [
+            name
+            for name in tables[0]
+            if any(self.kinds[name].gaps(each[name]).any() for each in tables)
+        ]
+
+    def variables(self, values: Values, reference: Values | None = None) -> Variables:
         """Each variable's terms at weight 1, comparable with those of `reference`."""
         return {
-            name: variable_terms(self.kinds[name], own, reference and reference[name], self.missing)
+            name: self.counting_gaps(
+                name, self.kinds[name].encode(own, reference and reference[name])
+            )
             for name, own in values.items()
         }
+
+    def counting_gaps(self, name: Name, terms: list[Term]) -> list[Term]:
+        """A variable's terms under the rule for gaps. Left undecided, that is to skip them."""
+        if self.missing == "average":
+            return averaged(terms, self.means.get(name))
+        return distinct(terms) if self.missing == "distinct" else terms
 
     def encode(self, values: Values, reference: Values | None = None) -> list[Term]:
         return weigh(self.variables(values, reference), self.weights)

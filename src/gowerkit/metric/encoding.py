@@ -7,34 +7,43 @@ from typing import Any
 
 import numpy as np
 
-from ..columns import Kind
 from ..engine.fill import fill_pairs
+from ..engine.forms import FORMS, Label
 from ..engine.layout import pack
 from ..engine.scheduler import Scheduler
-from ..engine.terms import BIT_SET, INTERVAL, LABEL, LIST_SET, PRECISE, Floats, Integers, Term
+from ..engine.terms import FILL_STEPS, Floats, Integers, Term
 from ..table import Name
 
 Values = dict[Name, Any]  # what each variable's kind has read from one table
-
-# The order of summing must follow from the metric alone, and these forms depend on the values.
-_SAME_PLACE = {PRECISE: INTERVAL, LIST_SET: BIT_SET}
+Variables = dict[Name, list[Term]]  # each variable's terms, at weight 1
 
 
-def variable_terms(kind: Kind, values: Any, reference: Any, missing: str) -> list[Term]:
-    """One variable's terms, at weight 1."""
-    terms = kind.encode(values, reference)
-    if missing == "skip":
-        return terms
+def averaged(terms: list[Term], mean: float | None) -> list[Term]:
+    """A variable's terms, filled in place so that a gap counts at `mean` if there is one."""
+    if mean is not None:
+        share = mean / sum(term.weight for term in terms)
+        for term in terms:
+            term.fill = share * term.cap
+            if term.form.is_label:
+                term.fill = round(term.fill * FILL_STEPS) / FILL_STEPS
+    return terms
+
+
+def distinct(terms: list[Term]) -> list[Term]:
+    """A variable's terms, under which a gap is a value of its own."""
     first = terms[0]
-    gaps = np.isnan(first.planes[0])
-    if first.form == LABEL:
+    gaps = first.missing()
+    if first.form.is_label:
         code = first.codes + 1
         return [replace(first, planes=(np.where(gaps, code, first.planes[0]),), codes=code)]
     # A further term compares "is missing". It takes over the denominator where it can, since a
     # constant denominator is cheaper.
     if first.asymmetric:
-        return [*terms, Term(LABEL, (gaps + 0.0,), asymmetric=True)]
-    return [*(replace(term, presence=0.0) for term in terms), Term(LABEL, (gaps + 1.0,), codes=2)]
+        return [*terms, Term(Label, (gaps.astype(float),), asymmetric=True)]
+    return [
+        *(replace(term, presence=0.0) for term in terms),
+        Term(Label, (gaps.astype(float) + 1,), codes=2),
+    ]
 
 
 def weigh(variables: Mapping[Name, list[Term]], weights: Mapping[Name, float]) -> list[Term]:
@@ -44,7 +53,7 @@ def weigh(variables: Mapping[Name, list[Term]], weights: Mapping[Name, float]) -
     usual = Counter(
         weights[name]
         for name, terms in variables.items()
-        if terms[-1].form == LABEL and weights[name] > heaviest * 1e-6
+        if terms[-1].form.is_label and weights[name] > heaviest * 1e-6
     )
     unit = max(usual, key=usual.__getitem__, default=heaviest)
     for name, terms in variables.items():
@@ -53,7 +62,7 @@ def weigh(variables: Mapping[Name, list[Term]], weights: Mapping[Name, float]) -
             term.presence *= weights[name] / unit
     return sorted(
         (term for terms in variables.values() for term in terms),
-        key=lambda term: (not term.is_counted, _SAME_PLACE.get(term.form, term.form)),
+        key=lambda term: (not term.is_counted, FORMS.index(term.form.summed_as or term.form)),
     )
 
 
@@ -62,3 +71,18 @@ def pair_distances(
 ) -> Floats:
     """Distances between the listed rows of two encoded tables, pair by pair."""
     return fill_pairs(pack(x, x_rows), pack(y, y_rows), Scheduler(1))
+
+
+def partial_distances(
+    x: Variables, y: Variables, x_rows: Integers, y_rows: Integers, scheduler: Scheduler
+) -> Floats:
+    """Each variable's partial distance for the listed pairs of rows, [variable, pair]; NaN where
+    it is not compared."""
+    partials = np.empty((len(x), len(x_rows)))
+
+    def measure(task: tuple[int, Name]) -> None:
+        at, name = task
+        partials[at] = pair_distances(x[name], y[name], x_rows, y_rows)
+
+    scheduler.run(measure, list(enumerate(x)))
+    return partials

@@ -19,7 +19,9 @@ class Explanation(ResultTable):
         partials: Mapping[Name, float],
         weights: Mapping[Name, float],
         distance: float,
+        averaged: float | None = None,
     ) -> None:
+        self.averaged = None if averaged == distance or averaged != averaged else averaged
         self.distance, self.similarity = distance, 1 - distance
         counted = {name: weights[name] for name, part in partials.items() if not math.isnan(part)}
         total = sum(counted.values())
@@ -38,4 +40,10 @@ class Explanation(ResultTable):
         )
 
     def _footer(self) -> list[str]:
-        return [f"distance {self.distance:.4f}, similarity {self.similarity:.4f}"]
+        line = f"distance {self.distance:.4f}, similarity {self.similarity:.4f}"
+        if self.averaged is None:
+            return [line]
+        return [
+            f"{line}, with gaps skipped as in R",
+            f"distance {self.averaged:.4f}, with gaps averaged as in searches and clusters",
+        ]

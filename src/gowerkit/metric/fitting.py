@@ -5,18 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from ..columns import Kind
-from ..columns.choice import choose_kinds
+from ..columns.choice import Declared, choose_kinds
 from ..engine.scheduler import Progress, Scheduler
 from ..errors import GowerError, Option, listing, suggestion, warn
-from ..table import Name, Table, read_table
+from ..table import Table, read_table
 from ..table.joining import join_tables
 from .correlation import correlation_weights
-from .definition import Definition, checked_undefined
+from .definition import Definition, Missing, checked_undefined
 from .encoding import Values
-from .gower import Gower
-from .summary import Summary, summarise
-from .weights import AUTOMATIC, balanced_weights, checked_groups, given_weights, units
+from .gower import Gower, definition_of, metric_of
+from .summary import summarise
+from .weights import AUTOMATIC, Automatic, balanced_weights, checked_groups, given_weights, units
 
 _THREADED_CELLS = 100_000
 
@@ -24,48 +23,77 @@ _THREADED_CELLS = 100_000
 class Options(TypedDict, total=False):
     """The options of `fit`, which every job takes in place of a metric."""
 
-    columns: Mapping[Any, Kind | str] | None
-    weights: Mapping[Any, float] | Sequence[float] | str | None
-    missing: str
+    columns: Mapping[Any, Declared] | None
+    weights: Mapping[Any, float] | Sequence[float] | Automatic | None
+    missing: Missing
     undefined: float
     groups: Mapping[Any, Sequence[Any]] | None
 
 
 def fit(
     table: Any,
-    columns: Mapping[Any, Kind | str] | None = None,
-    weights: Mapping[Any, float] | Sequence[float] | str | None = None,
-    missing: str = "skip",
+    columns: Mapping[Any, Declared] | None = None,
+    weights: Mapping[Any, float] | Sequence[float] | Automatic | None = None,
+    missing: Missing = "auto",
     undefined: float = math.nan,
     *,
     groups: Mapping[Any, Sequence[Any]] | None = None,
     threads: int | None = None,
     progress: Progress = False,
 ) -> Gower:
-    """Learn each column's kind and scale from a table.
-
-    columns: kinds by name, such as `{"id": "ignore", "hour": Circular(24)}`; the rest are inferred.
-    weights: a mapping, a sequence in column order, "balanced" or "correlation".
-    missing: "skip" leaves a gap out for that pair; "distinct" makes it a value of its own.
-    undefined: the distance between rows that have nothing to compare.
-    groups: lists of columns that count as one variable, by a name for each group.
-    """
+    """Learn each column's kind and scale from a table."""
     options = Options(
         columns=columns, weights=weights, missing=missing, undefined=undefined, groups=groups
     )
     scheduler = Scheduler(threads, progress)
-    return Gower._of(learn([read_table(table)], options, scheduler, described=True)[0])
+    return metric_of(_learn([read_table(table)], options, scheduler, described=True)[0])
 
 
 def prepare(
+    table: Table,
+    metric: Gower | None,
+    options: Options,
+    scheduler: Scheduler,
+    every_mean: bool = True,
+) -> tuple[Definition, Values]:
+    """The metric of a job that picks, groups, places or tests rows, and the table's values.
+
+    A job whose result has no metric needs means only where there are gaps, and not `every_mean`.
+    """
+    definition, (values,) = given_or_learnt([table], metric, options, scheduler)
+    definition = definition.deciding("average")
+    if definition.missing == "average":
+        names = values if every_mean else definition.with_gaps(values)
+        definition = definition.measuring(names, values, scheduler)
+    return definition, values
+
+
+def job_metric(table: Table, metric: Gower | None, options: Options) -> Gower:
+    """The metric that a job on this table would use."""
+    return metric_of(prepare(table, metric, options, Scheduler())[0])
+
+
+def prepare_formula(
     tables: Sequence[Table], metric: Gower | None, options: Options, scheduler: Scheduler
 ) -> tuple[Definition, list[Values]]:
-    """The metric of a job, given or fitted on all the tables, and their values under it."""
+    """The metric of one of the formula's own functions, and each table's values."""
+    definition, values = given_or_learnt(tables, metric, options, scheduler)
+    if definition.missing == "average":
+        names = [name for name in definition.with_gaps(*values) if name not in definition.means]
+        if names:
+            definition = definition.measuring(names, _whole(definition, tables, values), scheduler)
+    return definition, values
+
+
+def given_or_learnt(
+    tables: Sequence[Table], metric: Gower | None, options: Options, scheduler: Scheduler
+) -> tuple[Definition, list[Values]]:
+    """The given metric or one fitted on all the tables, and their values. Means may be lacking."""
     for option in options.keys() - Options.__annotations__.keys():
         known = [*Options.__annotations__, "metric", "threads", "progress"]
         raise TypeError(f"There is no option {option!r}. {suggestion(option, known)}")
     if metric is None:
-        return learn(tables, options, scheduler.quiet())
+        return _learn(tables, options, scheduler.quiet())
     if not isinstance(metric, Gower):
         raise GowerError(f"metric must come from gowerkit.fit, Gower or load, not {metric!r:.60}.")
     if given := [name for name, value in options.items() if value is not None]:
@@ -73,10 +101,17 @@ def prepare(
             f"A metric is already fitted, so {listing(given)} cannot apply. Pass that to "
             "gowerkit.fit, or leave out metric=."
         )
-    return metric._definition, [metric._definition.read(table) for table in tables]
+    definition = definition_of(metric)
+    return definition, [definition.read(table) for table in tables]
 
 
-def learn(
+def _whole(definition: Definition, tables: Sequence[Table], values: list[Values]) -> Values:
+    if len(tables) == 1:
+        return values[0]
+    return definition.read(join_tables([definition.align(table) for table in tables]))
+
+
+def _learn(
     tables: Sequence[Table], options: Options, scheduler: Scheduler, described: bool = False
 ) -> tuple[Definition, list[Values]]:
     """Fit on the tables together. Summaries cost a sort a column, so jobs go without."""
@@ -91,35 +126,33 @@ def learn(
         {name: kind.fit([each[name] for each in values]) for name, kind in kinds.items()},
         given_weights(None if automatic else weights, kinds, groups, named.names) if kinds else {},
         groups,
-        options.get("missing", "skip"),
+        options.get("missing", "auto"),
         checked_undefined(options.get("undefined", math.nan)),
         tuple(named.names),
         named.positional,
     )
     if automatic or described:
-        table = join_tables(tables)
-        whole = values[0] if len(tables) == 1 else definition.read(table)
-        if table.rows * len(kinds) < _THREADED_CELLS:
+        whole, rows = _whole(definition, tables, values), sum(table.rows for table in tables)
+        if rows * len(kinds) < _THREADED_CELLS:
             scheduler = Scheduler(1, scheduler.progress)
         definition = _with_summaries(definition, whole, scheduler)
+        if definition.missing == "average" or (described and definition.missing == "auto"):
+            definition = definition.measuring(whole, whole, scheduler)
         if automatic == "balanced":
             means = {name: summary.mean for name, summary in definition.summaries.items()}
             definition = replace(definition, weights=balanced_weights(means, units(kinds, groups)))
         elif automatic:
-            definition = _with_correlation_weights(definition, whole, table.rows, scheduler)
+            definition = _with_correlation_weights(definition, whole, rows, scheduler)
     weighed = [name for name, weight in definition.weights.items() if weight]
     return definition, [{name: each[name] for name in weighed} for each in values]
 
 
 def _with_summaries(definition: Definition, values: Values, scheduler: Scheduler) -> Definition:
-    found: dict[Name, Summary] = {}
-
-    def work(task: tuple[Name, Kind]) -> None:
-        name, kind = task
-        found[name] = summarise(kind, values[name], definition.missing)
-
-    scheduler.run(work, list(definition.kinds.items()))
-    return replace(definition, summaries={name: found[name] for name in values})
+    summaries = scheduler.map(
+        lambda name: summarise(definition.kinds[name], values[name], definition.missing),
+        list(values),
+    )
+    return replace(definition, summaries=dict(zip(values, summaries, strict=True)))
 
 
 def _with_correlation_weights(

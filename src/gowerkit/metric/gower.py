@@ -6,15 +6,18 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from .._util.atomic_files import PathLike
 from ..columns import Kind
-from ..columns.choice import declared_kinds
-from ..errors import UNDEFINED, warn
+from ..columns.choice import Declared, declared_kinds
+from ..engine.scheduler import Scheduler
+from ..errors import UNDEFINED, GowerError, Place, warn
 from ..table import Name, read_record
 from . import json_format
-from .definition import Definition, checked_undefined
+from .definition import Definition, Missing, checked_undefined
 from .description import Description
-from .encoding import pair_distances
+from .encoding import Values, pair_distances, partial_distances
 from .explanation import Explanation
 from .records import record_scorer
 from .weights import checked_groups, given_weights
@@ -35,12 +38,12 @@ class Gower:
 
     def __init__(
         self,
-        columns: Mapping[Name, Kind | str],
-        weights: Mapping[Name, float] | Sequence[float] | None = None,
-        missing: str = "skip",
+        columns: Mapping[Any, Declared],
+        weights: Mapping[Any, float] | Sequence[float] | None = None,
+        missing: Missing = "auto",
         undefined: float = math.nan,
         *,
-        groups: Mapping[Name, Sequence[Name]] | None = None,
+        groups: Mapping[Any, Sequence[Any]] | None = None,
     ) -> None:
         declared = declared_kinds(columns)
         kinds = {name: kind for name, kind in declared.items() if kind}
@@ -55,12 +58,6 @@ class Gower:
             kinds, weighed, grouped, missing, checked_undefined(undefined), names
         )
 
-    @classmethod
-    def _of(cls, definition: Definition) -> "Gower":
-        metric = cls.__new__(cls)
-        metric._definition = definition
-        return metric
-
     @property
     def columns(self) -> Mapping[Name, Kind]:
         """Each variable's kind, with its fitted scale."""
@@ -73,14 +70,22 @@ class Gower:
 
     @property
     def groups(self) -> Mapping[Name, tuple[Name, ...]]:
+        """The members of each group."""
         return MappingProxyType(self._definition.groups)
 
     @property
-    def missing(self) -> str:
+    def missing(self) -> Missing:
+        """The rule for gaps."""
         return self._definition.missing
 
     @property
+    def means(self) -> Mapping[Name, float | None]:
+        """The partial distance at which each variable's gaps count when they are averaged."""
+        return MappingProxyType(self._definition.means)
+
+    @property
     def undefined(self) -> float:
+        """The distance between rows that have nothing to compare."""
         return self._definition.fill_value
 
     def distance(self, a: Any, b: Any) -> float:
@@ -88,8 +93,7 @@ class Gower:
         definition, distance = self._definition, self._short_cut(a, b)
         if distance is None:
             first, second = (definition.read(read_record(*each)) for each in ((a, "a"), (b, "b")))
-            terms = definition.encode(first, second), definition.encode(second)
-            distance = float(pair_distances(*terms)[0])
+            distance = _distance(definition, first, second)
         if distance == distance:
             return distance
         if definition.undefined is None:
@@ -112,17 +116,24 @@ class Gower:
         """Each variable's values, partial distance, weight and contribution for two records."""
         definition = self._definition
         tables = [definition.align(read_record(*record)) for record in ((a, "a"), (b, "b"))]
-        partials, cells = {}, {}
+        first, second, cells = {}, {}, {}
         for name, kind in definition.kinds.items():
             sources = kind.sources(name)
-            if not self.weights[name] and not all(s in t for s in sources for t in tables):
-                continue
-            first, second = ({name: kind.read(table, name)} for table in tables)
-            terms = definition.variables(first, second)[name], definition.variables(second)[name]
-            partials[name] = float(pair_distances(*terms)[0])
-            shown = [tuple(table[source].cell(0) for source in sources) for table in tables]
-            cells[name] = [values if len(values) > 1 else values[0] for values in shown]
-        return Explanation(cells, partials, self.weights, self.distance(*tables))
+            if self.weights[name] or all(s in table for s in sources for table in tables):
+                first[name], second[name] = (kind.read(table, name) for table in tables)
+                shown = [tuple(table[source].cell(0) for source in sources) for table in tables]
+                cells[name] = [values if len(values) > 1 else values[0] for values in shown]
+        x, y = definition.variables(first, second), definition.variables(second)
+        row = np.zeros(1, np.intp)
+        partials = dict(
+            zip(x, partial_distances(x, y, row, row, Scheduler(1))[:, 0].tolist(), strict=True)
+        )
+        averaged = None
+        if self.missing == "auto":
+            first, second = (definition.read(table) for table in tables)
+            if (names := definition.with_gaps(first, second)) and self.means.keys() >= set(names):
+                averaged = _distance(definition.deciding("average"), first, second)
+        return Explanation(cells, partials, self.weights, self.distance(*tables), averaged)
 
     def describe(self) -> Description:
         """Each variable's kind, scale, gaps, weight and share of the mean distance."""
@@ -134,7 +145,7 @@ class Gower:
         json_format.write(path, "metric", json_format.metric_to_json(self._definition))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Gower._of, (self._definition,)
+        return metric_of, (self._definition,)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Gower) and self._definition == other._definition
@@ -144,3 +155,24 @@ class Gower:
 
     def __repr__(self) -> str:
         return f"Gower({self._definition.kinds!r:.2000})"
+
+
+def definition_of(metric: Gower) -> Definition:
+    return metric._definition
+
+
+def metric_of(definition: Definition) -> Gower:
+    metric = Gower.__new__(Gower)
+    metric._definition = definition
+    return metric
+
+
+def _distance(definition: Definition, first: Values, second: Values) -> float:
+    for name in definition.with_gaps(first, second) if definition.missing == "average" else ():
+        if name not in definition.means:
+            raise GowerError(
+                Place(name),
+                " has a gap, and this metric knows no mean to count it at. Learn the means from "
+                "a table, as in gowerkit.fit(table, metric.columns, metric.weights, 'average').",
+            )
+    return float(pair_distances(definition.encode(first, second), definition.encode(second))[0])

@@ -15,7 +15,7 @@ from .definition import Definition, checked_undefined
 from .summary import Summary
 from .weights import checked_groups, given_weights
 
-VERSION = 1
+VERSION = 2
 _PREFIX = "gowerkit."
 
 
@@ -58,6 +58,8 @@ def metric_to_json(definition: Definition) -> dict[str, Any]:
         entry = {"name": _name_to_json(name), "kind": type(kind).__name__.lower()}
         entry |= {field.name: to_json(getattr(kind, field.name)) for field in fields(kind)}
         entry["weight"] = definition.weights[name]
+        if name in definition.means:
+            entry["mean"] = definition.means[name]
         if name in definition.summaries:
             entry["summary"] = asdict(definition.summaries[name])
         columns.append(entry)
@@ -72,13 +74,15 @@ def metric_to_json(definition: Definition) -> dict[str, Any]:
 
 
 def metric_from_json(content: dict[str, Any]) -> Definition:
-    declared, weights, summaries = {}, {}, {}
+    declared, weights, summaries, means = {}, {}, {}, {}
     for entry in content["columns"]:
         name, kind = from_json(entry["name"]), KINDS[entry["kind"]]
         if name in declared:
             raise ValueError(f"it lists {name!r} twice")
         declared[name] = kind(**{each.name: from_json(entry[each.name]) for each in fields(kind)})
         weights[name] = entry["weight"]
+        if "mean" in entry:
+            means[name] = _checked_mean(name, entry["mean"])
         if summary := entry.get("summary"):
             mean = None if summary["mean"] is None else float(summary["mean"])
             summaries[name] = Summary(int(summary["missing"]), mean, tuple(summary["notes"]))
@@ -93,7 +97,14 @@ def metric_from_json(content: dict[str, Any]) -> Definition:
         tuple(from_json(content["table"])),
         bool(content["positional"]),
         summaries,
+        means,
     )
+
+
+def _checked_mean(name: Any, mean: Any) -> float | None:
+    if mean is not None and not 0 <= mean <= 1:
+        raise ValueError(f"the mean of {name!r} is not from 0 to 1")
+    return None if mean is None else float(mean)
 
 
 def to_json(value: Any) -> Any:

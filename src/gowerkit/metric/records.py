@@ -15,9 +15,13 @@ def record_scorer(definition: Definition) -> Callable[[Any, Any], float | None]:
     weighed = (name for name in definition.kinds if definition.weights[name])
     found = {name: definition.kinds[name].coder() for name in weighed}
     coders = {name: coder for name, coder in found.items() if coder}
-    if len(coders) < len(found) or definition.missing != "skip":
+    unmeasured = definition.missing == "average" and not definition.means.keys() >= found.keys()
+    if len(coders) < len(found) or unmeasured or definition.missing == "distinct":
         return lambda a, b: None
-    variables = {name: [replace(coder.term)] for name, coder in coders.items()}
+    variables = {
+        name: definition.counting_gaps(name, [replace(coder.term)])
+        for name, coder in coders.items()
+    }
     names = {id(term): name for name, (term,) in variables.items()}
     terms = weigh(variables, definition.weights)
     steps = [(name := names[id(term)], coders[name].code) for term in terms]

@@ -7,7 +7,10 @@ import numpy as np
 
 from ..columns import Kind
 from ..engine.means import mean_distance
-from .encoding import variable_terms
+from ..engine.terms import Integers
+from .encoding import distinct
+
+_SAMPLED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,8 @@ class Summary:
 
 
 def summarise(kind: Kind, values: Any, missing: str) -> Summary:
-    terms = variable_terms(kind, values, None, "skip")
-    gaps = np.isnan(terms[0].planes[0])
-    if missing != "skip":
-        terms = variable_terms(kind, values, None, missing)
-    mean = mean_distance(terms)
+    terms, gaps = kind.encode(values), kind.gaps(values)
+    mean = mean_distance(distinct(terms) if missing == "distinct" else terms, _sample)
     if gaps.all():
         notes = ["has no values"]
     elif not mean > 0 and len(gaps) > 1:
@@ -30,3 +30,9 @@ def summarise(kind: Kind, values: Any, missing: str) -> Summary:
     else:
         notes = kind.remarks(values)
     return Summary(int(gaps.sum()), mean if mean == mean else None, tuple(notes))
+
+
+def _sample(rows: Integers) -> Integers:
+    if len(rows) <= _SAMPLED_ROWS:
+        return rows
+    return np.random.default_rng(0).choice(rows, _SAMPLED_ROWS, replace=False)

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from ..table import Name
 Weights = dict[Name, float]
 Groups = dict[Name, tuple[Name, ...]]
 
-AUTOMATIC = ("balanced", "correlation")
+Automatic = Literal["balanced", "correlation"]
+AUTOMATIC = get_args(Automatic)
 
 
 def checked_groups(groups: Any, variables: Mapping[Name, Kind]) -> Groups:

@@ -10,36 +10,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.jit import helper, inline
+from ..engine.forms import FORMS, Complete
+from ..engine.jit import helper, inline, switch
 from ..engine.kernel import presence
-from ..engine.lanes import (
-    LANES,
-    Lanes,
-    as_words,
-    count_ones,
-    load,
-    multiply_add,
-    one_bit,
-    spread,
-    store,
-    to_floats,
-    where,
-)
-from ..engine.layout import MISSING_BYTE, Packed, Panels, Slot, aligned
-from ..engine.plan import COMPLETE, Plan, cheapest_form
-from ..engine.terms import ARC, BIT_SET, LABEL, LIST_SET, PRECISE, SPAN, Floats
+from ..engine.lanes import LANES, Lanes, load, multiply_add, spread, store, to_floats, where
+from ..engine.layout import Packed, Panels, Slot, aligned
+from ..engine.plan import Plan
+from ..engine.terms import MISSING, Floats
 
-# What a node knows of one term. With a gap among its rows it knows nothing: -inf, inf and 0.
-BOX = np.dtype([("low", "f8"), ("high", "f8"), ("lacking", "i8")], align=True)
+# What a node knows of one term: the extent of its values, a bit for each label that none holds,
+# and a ceiling on the least gap, which is the fill if a value is missing and else the cap.
+BOX = np.dtype([("low", "f8"), ("high", "f8"), ("lacking", "i8"), ("ceiling", "f8")], align=True)
 
 _STEP = np.dtype(
     [
-        *((name, "i8") for name in ("form", "first_float", "floats", "byte")),
-        *((name, "f8") for name in ("cap", "scale", "slack")),
+        *((name, "i8") for name in ("form", "short_cut", "first_float", "floats", "last", "codes")),
+        *((name, "f8") for name in ("cap", "scale", "fill", "slack")),
     ],
     align=True,
 )
-_FEW_LABELS = -3  # a LABEL whose codes each have a bit of their own
+_NONE, _COMPLETE, _FEW_LABELS = range(3)  # short cuts; few labels each have a bit of their own
+
+_least_gap = switch([form.least_gap for form in FORMS])
+_words = switch([form.words for form in FORMS])
 
 
 class Outline(NamedTuple):
@@ -62,12 +55,15 @@ def make_steps(queries: Packed, table: Packed) -> NDArray[Any]:
 
 
 def _step(a: Slot, b: Slot) -> tuple[Any, ...]:
-    form, slack = cheapest_form(a, b), 0.0
-    if form == LABEL and max(a.high, b.high) < 64:
-        form = _FEW_LABELS
-    if form == PRECISE:  # boxes hold the nearest floats only
-        slack = 2 + 2 * np.spacing(np.fmax.reduce(np.abs([a.low, a.high, b.low, b.high, 0])))
-    return form, a.first_float, a.floats, a.byte, a.term.cap, a.term.weight / a.term.cap, slack
+    term, form, short_cut = a.term, a.term.form.cheapest(a, b), _NONE
+    if form is Complete:
+        short_cut = _COMPLETE
+    elif form.is_label and max(a.high, b.high) < 64:
+        short_cut = _FEW_LABELS
+    number = FORMS.index(form if form in FORMS else term.form)
+    fill = (term.fill or 0.0) if a.gaps else 0.0
+    places = a.first_float, a.floats, form.has_last, a.codes
+    return number, short_cut, *places, term.cap, term.weight / term.cap, fill, form.slack(a, b)
 
 
 @helper
@@ -78,15 +74,12 @@ def draw_outline(steps: NDArray[Any], panels: Panels, panel: int, outline: Outli
         if step.floats:
             first = load(panels.floats, start)
         else:
-            codes = load(panels.bytes, (panel * panels.bytes.shape[1] + step.byte) * LANES)
-            first = where(codes == MISSING_BYTE, np.nan, to_floats(codes))
+            codes = load(panels.bytes, (panel * panels.bytes.shape[1] + step.codes) * LANES)
+            first = where(codes == MISSING, np.nan, to_floats(codes))
         store(outline.first, term * LANES, first)
-        last = load(panels.floats, start + LANES) if step.form == SPAN else first
+        last = load(panels.floats, start + LANES) if step.last else first
         store(outline.last, term * LANES, last)
-        words = one_bit(first) if step.form == LABEL or step.form == _FEW_LABELS else spread(0)
-        for plane in range(1, step.floats if step.form == BIT_SET or step.form == LIST_SET else 0):
-            members = load(panels.floats, start + plane * LANES)
-            words = words | (as_words(members) if step.form == BIT_SET else one_bit(members))
+        words = _words(step.form, (first, panels.floats, start, step.floats))
         store(outline.words, term * LANES, words)
 
 
@@ -103,30 +96,19 @@ def bound(
     """NaN where no row can be compared. `plan` takes the table as x and the queries as y."""
     total = spread(0.0)
     for term in range(len(steps)):
-        step, box = steps[term], boxes[np.uintp(node), term]
-        if step.form == COMPLETE:
-            value = load(outline.first, term * LANES)
-            total = multiply_add(max(value, box.low) - min(value, box.high), step.scale, total)
-        elif step.form == _FEW_LABELS:
-            lacking = load(outline.words, term * LANES) & box.lacking
-            total = where(lacking != 0, total + step.scale, total)
+        step, box, at = steps[term], boxes[np.uintp(node), term], term * LANES
+        first = load(outline.first, at)
+        if step.short_cut == _COMPLETE:
+            total = multiply_add(max(first, box.low) - min(first, box.high), step.scale, total)
+            continue
+        if step.short_cut == _FEW_LABELS:
+            lacking = (load(outline.words, at) & box.lacking) != 0
+            total = where(lacking, multiply_add(spread(box.ceiling), step.scale, total), total)
         else:
-            total = multiply_add(_least_gap(step, box, outline, term * LANES), step.scale, total)
+            value = first, load(outline.last, at), load(outline.words, at)
+            gap = min(max(0.0, _least_gap(step.form, (value, box, step))), box.ceiling)
+            total = multiply_add(where(first == first, gap, step.fill), step.scale, total)
+            continue
+        if step.fill:
+            total = where(first == first, total, multiply_add(spread(step.fill), step.scale, total))
     return min(total / presence(plan, node_bytes, query_bytes), 1.0)
-
-
-@inline
-def _least_gap(step: Any, box: Any, outline: Outline, at: int) -> Lanes:
-    first = load(outline.first, at)
-    if step.form == BIT_SET or step.form == LIST_SET:
-        lacking = to_floats(count_ones(load(outline.words, at) & box.lacking))
-        larger = max(first, box.low)
-        return max(0.0, (larger - min(first - lacking, box.high)) / larger)
-    gap = max(box.low - load(outline.last, at), first - box.high)
-    if step.form == ARC:
-        gap = min(gap, 2 * step.cap - max(first - box.low, box.high - first))
-    elif step.form == LABEL:
-        gap = where((load(outline.words, at) & box.lacking) != 0, 1.0, gap)
-    elif step.form == PRECISE:
-        gap = gap - step.slack
-    return min(max(0.0, gap), step.cap)

@@ -7,24 +7,30 @@ import numpy as np
 from ..columns.nominal import label_term
 from ..engine.terms import Floats
 from ..table import Name, Table
+from .tree import NO_CLASS
 
 
 class Classes:
-    """Numbers each combination of labels that a table has. A gap counts as a label."""
+    """Numbers each combination of labels that a table has. A gap counts as a label.
+
+    Without `by` there are no classes, and so no numbers.
+    """
 
     def __init__(self, table: Table, by: Any) -> None:
-        names: list[Name] = (
-            list(by) if isinstance(by, list | tuple) and not _is_name(by, table) else [by]
-        )
+        names: list[Name] = [] if by is None else [by]
+        if isinstance(by, list | tuple) and not _is_name(by, table):
+            names = list(by)
         self._labels = {name: table[name].labels() for name in names}
         self._seen: dict[Name, Floats] = {}
         self.of_table = self._number(table, learn=True)
 
-    def of_queries(self, queries: Table) -> Floats:
-        """A combination that the table lacks gets -1, which matches no row."""
+    def of_queries(self, queries: Table) -> Floats | None:
+        """A combination that the table lacks gets NO_CLASS."""
         return self._number(queries, learn=False)
 
-    def _number(self, table: Table, learn: bool) -> Floats:
+    def _number(self, table: Table, learn: bool) -> Floats | None:
+        if not self._labels:
+            return None
         classes = np.zeros(table.rows)
         for name, known in self._labels.items():
             term = label_term(table[name].labels(), None if learn else known)
@@ -32,7 +38,7 @@ class Classes:
             if learn:
                 self._seen[name] = np.unique(keys)
             found = np.searchsorted(self._seen[name], keys)
-            classes = np.where(self._seen[name].take(found, mode="clip") == keys, found, -1.0)
+            classes = np.where(self._seen[name].take(found, mode="clip") == keys, found, NO_CLASS)
         return classes
 
 

@@ -4,13 +4,13 @@ It is built from its three arrays, since SciPy's operations sort by column and d
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.terms import Floats, Integers
 from ..errors import GowerError
-from .heaps import Heaps
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -18,17 +18,25 @@ if TYPE_CHECKING:
 Edges = tuple[Integers, Integers, Floats]  # from, to, distance
 
 
-def without_padding(distances: Floats, rows: Any) -> Heaps:
+class Adjacency(NamedTuple):
+    """Query q's neighbours, nearest first, lie from starts[q] to starts[q + 1]."""
+
+    distances: Floats
+    rows: NDArray[np.int64]
+    starts: NDArray[np.int64]
+
+
+def without_padding(distances: Floats, rows: Any) -> Adjacency:
     found = rows >= 0
     if found.all():
-        return Heaps(distances.ravel(), rows.ravel(), np.arange(len(rows) + 1) * rows.shape[1])
-    return Heaps(distances[found], rows[found], np.append(0, np.cumsum(found.sum(axis=1))))
+        return Adjacency(distances.ravel(), rows.ravel(), np.arange(len(rows) + 1) * rows.shape[1])
+    return Adjacency(distances[found], rows[found], np.append(0, np.cumsum(found.sum(axis=1))))
 
 
-def to_matrix(heaps: Heaps, columns: int, include_self: bool = False) -> "csr_matrix":
+def to_matrix(lists: Adjacency, columns: int, include_self: bool = False) -> "csr_matrix":
     from scipy.sparse import csr_matrix
 
-    distances, rows, starts = heaps
+    distances, rows, starts = lists
     if include_self:
         own = np.arange(len(starts))
         distances = np.insert(distances, starts[:-1], 0)
@@ -36,23 +44,23 @@ def to_matrix(heaps: Heaps, columns: int, include_self: bool = False) -> "csr_ma
     return csr_matrix((distances, rows, starts), shape=(len(starts) - 1, columns))
 
 
-def both_ways(heaps: Heaps, more: Sequence[Edges] = ()) -> Heaps:
-    count = len(heaps.starts) - 1
-    edges = np.repeat(np.arange(count), np.diff(heaps.starts)), heaps.rows, heaps.distances
+def both_ways(lists: Adjacency, more: Sequence[Edges] = ()) -> Adjacency:
+    count = len(lists.starts) - 1
+    edges = np.repeat(np.arange(count), np.diff(lists.starts)), lists.rows, lists.distances
     a, b, distances = (np.concatenate(parts) for parts in zip(edges, *more, strict=True))
     keys, firsts = np.unique(np.append(a * count + b, b * count + a), return_index=True)
     (a, b), distances = np.divmod(keys, count), distances.take(firsts, mode="wrap")
     order = np.lexsort((distances, a))
-    return Heaps(distances[order], b[order], np.searchsorted(a, np.arange(count + 1)))
+    return Adjacency(distances[order], b[order], np.searchsorted(a, np.arange(count + 1)))
 
 
-def joining_edges(heaps: Heaps, nearest_among: Callable[[Integers, Any], Any]) -> list[Edges]:
+def joining_edges(lists: Adjacency, nearest_among: Callable[[Integers, Any], Any]) -> list[Edges]:
     """The shortest edge out of each part but the largest, until one part is left (Boruvka)."""
     from scipy.sparse import coo_matrix
     from scipy.sparse.csgraph import connected_components
 
-    rows = len(heaps.starts) - 1
-    graph = to_matrix(heaps._replace(distances=np.ones(len(heaps.rows))), rows)
+    rows = len(lists.starts) - 1
+    graph = to_matrix(lists._replace(distances=np.ones(len(lists.rows))), rows)
     count, parts = connected_components(graph, directed=False)
     edges: list[Edges] = []
     while count > 1:
@@ -70,8 +78,8 @@ def joining_edges(heaps: Heaps, nearest_among: Callable[[Integers, Any], Any]) -
         if not len(order):
             raise GowerError(
                 f"The graph cannot be connected: the part with row {outside.argmax()} can be "
-                "matched with no other. Do without by=, or if gaps are the cause, drop its rows "
-                "or use missing='distinct'."
+                "matched with no other. Do without by=, or drop the rows that have nothing "
+                "to compare."
             )
         best = order[np.unique(parts[order], return_index=True)[1]]
         edges.append((best, partners[best], distances[best]))

@@ -7,34 +7,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.lanes import LANES
 from ..engine.scheduler import Progress, Scheduler
-from ..engine.terms import Floats, Integers
-from ..errors import GowerError, check_count
+from ..engine.terms import Floats, Integers, Mask
+from ..errors import GowerError, Option, check_count
 from ..metric.fitting import Options, prepare
-from ..metric.gower import Gower
-from ..table import Table, read_rows, read_table
+from ..metric.gower import Gower, metric_of
+from ..table import read_rows, read_table
 from .classes import Classes
-from .graphs import both_ways, joining_edges, to_matrix, without_padding
-from .heaps import Heaps
-from .tasks import find_nearest, find_within
-from .tree import Arranged, arrange, grow_tree, restrict
+from .graphs import Adjacency, both_ways, joining_edges, to_matrix, without_padding
+from .searcher import Neighbors, Searcher
+from .tree import Arranged
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-_FEWEST_FOR_A_TREE = 128  # queries; fewer scan the table in less time than building takes
-_FEWEST_PAIRS = 500_000
-
-
-class Neighbors(NamedTuple):
-    """For each query, its nearest rows' distances and positions, nearest first.
-
-    Where too few rows can be compared with a query, the rest are NaN and -1.
-    """
-
-    distances: Floats
-    indices: NDArray[np.int64]
 
 
 class Within(NamedTuple):
@@ -62,37 +47,24 @@ class Index:
         progress: Progress = False,
         **options: Unpack[Options],
     ) -> None:
-        self._build(read_table(table), by, metric, options, Scheduler(threads, progress), True)
+        scheduler, table = Scheduler(threads, progress), read_table(table)
+        self._definition, self._values = prepare(table, metric, options, scheduler)
+        self._classes = Classes(self._definition.align(table), by)
+        classes = self._classes.of_table
+        self._searcher = Searcher(self._definition.encode(self._values), scheduler, classes)
         self._threads = threads
-
-    def _build(
-        self,
-        table: Table,
-        by: Any,
-        metric: Gower | None,
-        options: Options,
-        scheduler: Scheduler,
-        split: bool,
-    ) -> None:
-        self._definition, (self._values,) = prepare([table], metric, options, scheduler)
-        self._classes = None if by is None else Classes(self._definition.align(table), by)
-        terms = self._definition.encode(self._values)
-        classes = self._classes.of_table if self._classes else None
-        self._table = arrange(terms, classes, split, scheduler)
-        self._tree = grow_tree(self._table, scheduler)
 
     @property
     def metric(self) -> Gower:
-        return Gower._of(self._definition)
+        """The metric that searches use, with the rule for gaps decided."""
+        return metric_of(self._definition)
 
     def __len__(self) -> int:
-        return self._table.count
+        return self._searcher.rows.count
 
     def __sizeof__(self) -> int:
         """Roughly its bytes, by which Dask decides what to move and what to spill."""
-        return (
-            2 * sum(array.nbytes for array in self._table.packed.panels) + self._tree.boxes.nbytes
-        )
+        return 2 * self._searcher.nbytes
 
     def __repr__(self) -> str:
         return f"<gowerkit.Index of {len(self):,} rows>"
@@ -111,10 +83,7 @@ class Index:
         """
         check_k(k, len(self), queries is None)
         scheduler = self._scheduler(threads, progress)
-        heaps = find_nearest(
-            self._arrange(queries, scheduler), self._table, self._tree, int(k), scheduler
-        )
-        return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
+        return self._searcher.nearest(self._arrange(queries, scheduler), int(k), scheduler)
 
     def within(
         self,
@@ -161,48 +130,37 @@ class Index:
             raise GowerError(f"min_distance must be from 0 to 1, not {min_distance!r:.60}.")
         scheduler = self._scheduler(threads, progress)
         if k is None:
-            heaps = self._within(radius, queries, scheduler)
+            lists = self._within(radius, queries, scheduler)
         else:
-            distances, rows = self.nearest(queries, k, threads=threads, progress=progress)
-            heaps = without_padding(distances, rows)
+            lists = without_padding(*self.nearest(queries, k, threads=threads, progress=progress))
         if connected:
-            among = partial(self._nearest_among, self._table, k=1, scheduler=scheduler.quiet())
-            heaps = both_ways(heaps, joining_edges(heaps, among))
+            lists = both_ways(
+                lists, joining_edges(lists, partial(self._closest, scheduler.quiet()))
+            )
         elif symmetric:
-            heaps = both_ways(heaps)
-        np.maximum(heaps.distances, min_distance, out=heaps.distances)
-        return to_matrix(heaps, len(self), include_self)
+            lists = both_ways(lists)
+        np.maximum(lists.distances, min_distance, out=lists.distances)
+        return to_matrix(lists, len(self), include_self)
 
-    def _nearest_among(
-        self,
-        queries: Arranged,
-        rows: Integers,
-        allowed: NDArray[np.bool_],
-        k: int,
-        scheduler: Scheduler,
-    ) -> Neighbors:
-        """For the listed queries, the nearest of the table's allowed rows."""
-        table, tree = restrict(self._table, self._tree, allowed)
-        heaps = find_nearest(queries.take(rows), table, tree, k, scheduler)
-        return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
+    def _closest(self, scheduler: Scheduler, rows: Integers, allowed: Mask) -> Neighbors:
+        return self._searcher.nearest(self._searcher.rows.take(rows), 1, scheduler, allowed)
 
     def _scheduler(self, threads: int | None, progress: Progress) -> Scheduler:
         return Scheduler(self._threads if threads is None else threads, progress)
 
-    def _within(self, radius: Any, queries: Any, scheduler: Scheduler) -> Heaps:
+    def _within(self, radius: Any, queries: Any, scheduler: Scheduler) -> Adjacency:
         if not (isinstance(radius, numbers.Real) and float(radius) >= 0):
             raise GowerError(f"radius must be a distance of 0 or more, not {radius!r:.60}.")
         arranged = self._arrange(queries, scheduler)
-        return find_within(arranged, self._table, self._tree, min(float(radius), 1.0), scheduler)
+        return self._searcher.within(arranged, min(float(radius), 1.0), scheduler)
 
     def _arrange(self, queries: Any, scheduler: Scheduler) -> Arranged:
         if queries is None:
-            return self._table
+            return self._searcher.rows
         table = self._definition.align(read_rows(queries, "queries"))
         terms = self._definition.encode(self._definition.read(table), self._values)
-        split = table.rows > LANES and self._table.depths is not None
-        classes = self._classes.of_queries(table) if self._classes else None
-        return arrange(terms, classes, split, scheduler)
+        classes = self._classes.of_queries(table)
+        return self._searcher.queries(terms, scheduler, classes)
 
 
 def nearest(
@@ -223,17 +181,27 @@ def nearest(
     """
     table, queries = read_table(table), None if queries is None else read_rows(queries, "queries")
     check_k(k, table.rows, queries is None)
-    asked = (queries or table).rows
-    split = min(table.rows, asked) >= _FEWEST_FOR_A_TREE and table.rows * asked > _FEWEST_PAIRS
-    index = Index.__new__(Index)
-    index._threads = threads
-    index._build(table, by, metric, options, Scheduler(threads), split)
-    return index.nearest(queries, k, progress=progress)
+    scheduler = Scheduler(threads, progress)
+    definition, values = prepare(table, metric, options, scheduler, every_mean=False)
+    classes = Classes(definition.align(table), by)
+    if queries is not None:
+        queries = definition.align(queries)
+        asked = definition.read(queries)
+        if definition.missing == "average":
+            definition = definition.measuring(definition.with_gaps(asked), values, scheduler)
+    terms, quiet = definition.encode(values), scheduler.quiet()
+    searcher = Searcher(terms, quiet, classes.of_table, (queries or table).rows)
+    arranged = searcher.rows
+    if queries is not None:
+        terms = definition.encode(asked, values)
+        arranged = searcher.queries(terms, quiet, classes.of_queries(queries))
+    return searcher.nearest(arranged, int(k), scheduler)
 
 
 def check_k(k: Any, rows: int, same_rows: bool) -> None:
     if check_count("k", k) > rows - same_rows:
         others = " other" * same_rows
         raise GowerError(
-            f"k is {k}, but the table has only {rows - same_rows}{others} rows to offer. Lower k."
+            Option("k"),
+            f" is {k}, but the table has only {rows - same_rows}{others} rows to offer. Lower it.",
         )

@@ -12,19 +12,21 @@ from numpy.typing import NDArray
 
 from ..engine.jit import helper, inline
 from ..engine.lanes import LANES, Lanes, load, magnitude, repeat, spread, store, to_shorts, where
-from ..engine.layout import Packed
+from ..engine.layout import Packed, Slot
 from ..engine.plan import make_plan
-from ..engine.terms import INTERVAL, LABEL
 from .bounds import Outline
 
 _TOP = 2**13 - 1  # the highest mark
-_MISSING = 2**15 + 2**14  # as a signed number, more than _TOP from every mark
+# As signed numbers, these are more than _TOP from every mark and from each other.
+MISSING_IN_QUERY, MISSING_IN_TABLE = 2**14, 2**15 + 2**14
 MOST_STEPS = 2**16 - 1
 
 _LEAST_COST = 12  # of a pair, in the units of Plan.cost; below it, scoring is hardly slower
 _LEAST_COVER = 0.7  # of the weight
 
-_GAUGE = np.dtype([("term", "i8"), ("low", "f8"), ("scale", "f8"), ("steps", "u2")], align=True)
+_GAUGE = np.dtype(
+    [("term", "i8"), ("low", "f8"), ("scale", "f8"), ("steps", "u2"), ("fill", "u2")], align=True
+)
 
 
 class Screen(NamedTuple):
@@ -39,34 +41,36 @@ NO_SCREEN = Screen(np.empty(0, _GAUGE), 0, 0.0, False)
 
 def make_screen(table: Packed) -> Screen:
     slots = list(enumerate(table.slots))
-    numbers = [(at, slot) for at, slot in slots if slot.term.form == INTERVAL]
-    chosen = numbers + [(at, slot) for at, slot in slots if slot.term.form == LABEL]
+    numbers = [(at, slot) for at, slot in slots if slot.term.form.is_number]
+    chosen = numbers + [(at, slot) for at, slot in slots if slot.term.form.is_label]
     covered = sum(
         s.term.weight
         for _, s in chosen
-        if not s.high - s.low > 2 * s.term.cap or s.term.form == LABEL
+        if not s.high - s.low > 2 * s.term.cap or s.term.form.is_label
     )
     total = sum(slot.term.weight for slot in table.slots)
     if covered < _LEAST_COVER * total or make_plan(table, table).cost() < _LEAST_COST:
         return NO_SCREEN
     steps = min(MOST_STEPS / total, _TOP / max(slot.term.weight for _, slot in chosen)) * 0.999
-    gauges = [
-        (at, slot.low, steps * slot.term.weight / slot.term.cap, int(steps * slot.term.weight))
-        for at, slot in chosen
-    ]
+    gauges = [_gauge(at, slot, steps * slot.term.weight) for at, slot in chosen]
     return Screen(np.array(gauges, _GAUGE), len(numbers), steps, any(s.gaps for _, s in chosen))
+
+
+def _gauge(at: int, slot: Slot, steps: float) -> tuple[Any, ...]:
+    scale = steps / slot.term.cap
+    return at, slot.low, scale, int(steps), int(scale * (slot.term.fill or 0))
 
 
 def screen_for(screen: Screen, queries: Packed) -> Screen:
     """The table's screen as it applies to these queries."""
     slots = [queries.slots[at] for at in screen.gauges["term"].tolist()]
-    if any(slot.term.form not in (INTERVAL, LABEL) for slot in slots):
+    if not all(slot.term.form.is_number or slot.term.form.is_label for slot in slots):
         return NO_SCREEN
     return screen._replace(gaps=screen.gaps or any(slot.gaps for slot in slots))
 
 
 @helper
-def draw_marks(screen: Screen, outline: Outline, marks: NDArray[np.uint16]) -> None:
+def draw_marks(screen: Screen, outline: Outline, marks: NDArray[np.uint16], missing: int) -> None:
     """Write a panel's marks, [gauge, lane], and after them the sum of its numbers' marks."""
     total = spread(np.uint16(0))
     for at in range(len(screen.gauges)):
@@ -78,7 +82,7 @@ def draw_marks(screen: Screen, outline: Outline, marks: NDArray[np.uint16]) -> N
             total = total + found
         else:
             found = to_shorts(max(0.0, values)) & _TOP
-        store(marks, at * LANES, where(values == values, found, _MISSING))
+        store(marks, at * LANES, where(values == values, found, missing))
     store(marks, len(screen.gauges) * LANES, total)
 
 
@@ -91,8 +95,8 @@ def steps_apart(
     start = leaf * (count + 1) * LANES
     marks = query, lanes, table, start
     if screen.gaps:
-        totals = _add(_gap_if_known, screen, marks, 0, screen.numbers, totals)
-        return _add(_mismatch_if_known, screen, marks, screen.numbers, count, totals)
+        totals = _add(_gap_or_fill, screen, marks, 0, screen.numbers, totals)
+        return _add(_mismatch_or_fill, screen, marks, screen.numbers, count, totals)
     # |a - b| = a + b - 2 min(a, b) saves an instruction a term. Overflows cancel out.
     one, other = _add(_lesser, screen, marks, 0, screen.numbers, totals)
     sums = load(table, start + count * LANES)
@@ -108,28 +112,28 @@ def _add(
     """Both totals, with the term applied for a range of gauges."""
     (query, lanes, table, start), (one, other) = marks, totals
     for at in range(first, stop):
-        theirs, steps = load(table, start + at * LANES), screen.gauges[np.uintp(at)].steps
-        one = term(one, repeat(query, at * LANES + lanes[0]), theirs, steps)
-        other = term(other, repeat(query, at * LANES + lanes[1]), theirs, steps)
+        theirs, gauge = load(table, start + at * LANES), screen.gauges[np.uintp(at)]
+        one = term(one, repeat(query, at * LANES + lanes[0]), theirs, gauge)
+        other = term(other, repeat(query, at * LANES + lanes[1]), theirs, gauge)
     return one, other
 
 
 @inline
-def _lesser(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
+def _lesser(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
     return total + min(a, b)
 
 
 @inline
-def _mismatch(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
-    return where(a != b, total + steps, total)
+def _mismatch(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
+    return where(a != b, total + gauge.steps, total)
 
 
 @inline
-def _gap_if_known(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
+def _gap_or_fill(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
     gap = magnitude(a - b)
-    return where(gap <= _TOP, total + gap, total)
+    return total + where(gap <= _TOP, gap, gauge.fill)
 
 
 @inline
-def _mismatch_if_known(total: Lanes, a: Lanes, b: Lanes, steps: int) -> Lanes:
-    return where(magnitude(a - b) - 1 < _TOP, total + steps, total)
+def _mismatch_or_fill(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
+    return where(a != b, total + where(max(a, b) <= _TOP, gauge.steps, gauge.fill), total)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.forms import Label
 from ..engine.jit import helper, inline, kernel
 from ..engine.lanes import LANES
 from ..engine.scheduler import Scheduler
-from ..engine.terms import LABEL, Floats, Integers, Term
+from ..engine.terms import Floats, Integers, Term
 
 _MISSING = np.float32(-1)  # keys of present values are 0 or more
 _SAMPLE = 32
@@ -48,15 +49,15 @@ class _Work(NamedTuple):
 
 def split_into_leaves(terms: list[Term], classes: Floats | None, scheduler: Scheduler) -> Leaves:
     if classes is not None:
-        terms = [Term(LABEL, (classes,), weight=np.inf), *terms]
-    rows = len(terms[0].planes[0])
+        terms = [Term(Label, (classes,), weight=np.inf), *terms]
+    rows = terms[0].rows
     scheduler = scheduler.quiet() if rows >= _THREADED_ROWS else Scheduler(1)
     keys = np.empty((len(terms), rows), np.float32)
     scheduler.run(lambda at: _write_keys(terms[at], keys[at]), range(len(terms)))
     work = _Work(
         keys,
         np.array([term.weight for term in terms]),
-        np.array([term.form == LABEL for term in terms]),
+        np.array([term.form.is_label for term in terms]),
         np.arange(rows, dtype=np.int64),
         np.zeros(rows, np.int8),
         np.empty(rows, np.float32),
@@ -166,7 +167,7 @@ def _partition(work: _Work, term: int, start: int, stop: int, even: int, uneven:
         values[at] = work.keys[term, np.uintp(work.order[at])]
         missing += values[at] < 0
     uneven = uneven and size > _FEWEST_UNEVEN
-    # Gaps go on their own, since one of them voids the term's bound for a whole node.
+    # Gaps go on their own, since one of them weakens the term's bound for a whole node.
     target = start if uneven and missing >= 4 else even
     low, high = start, stop
     while True:

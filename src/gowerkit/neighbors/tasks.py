@@ -36,10 +36,11 @@ def find_within(
 ) -> Heaps:
     """Counts first, so that too large a result is refused before any of it is stored."""
     search = _search(queries, table, tree, radius)
-    counts = np.zeros(queries.count + 1, np.int64)
-    tally = Heaps(np.empty(0), np.empty(0, np.int64), counts[1:])
-    _by_queries(search._replace(counting=True), tally, scheduler.quiet())
-    heaps = _empty_heaps(np.cumsum(counts))
+    counts = np.zeros(queries.count, np.int64)
+    _by_queries(
+        search._replace(counts=counts), _empty_heaps(np.zeros(1, np.int64)), scheduler.quiet()
+    )
+    heaps = _empty_heaps(np.append(0, np.cumsum(counts)))
     _by_queries(search, heaps, scheduler)
     return heaps
 
@@ -56,7 +57,7 @@ def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Se
         tree._replace(screen=screen_for(tree.screen, x)),
         radius,
         queries is table,
-        False,
+        np.empty(0, np.int64),
     )
 
 
@@ -83,10 +84,10 @@ def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
                 int(TASK_WORK / cost),
                 False,
             )
-            if search.counting:
+            if len(search.counts):
                 positions = search.queries.positions[start * LANES : done * LANES]
                 with lock:
-                    found += int(heaps.starts[positions[positions >= 0].astype(np.intp)].sum())
+                    found += int(search.counts[positions[positions >= 0].astype(np.intp)].sum())
                     what = f"Keeping {found:,} or more neighbours"
                 require_memory(
                     2 * found * _BYTES_A_NEIGHBOUR, what, "Use a smaller radius, or the k nearest."

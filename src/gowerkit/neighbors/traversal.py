@@ -11,15 +11,25 @@ from numpy.typing import NDArray
 
 from ..engine.jit import helper, inline, kernel
 from ..engine.kernel import presence, score
-from ..engine.lanes import LANES, count_bits, load, lowest_bit, spread, store, to_bits, where
+from ..engine.lanes import (
+    LANES,
+    OneRow,
+    count_bits,
+    load,
+    lowest_bit,
+    spread,
+    store,
+    to_bits,
+    where,
+)
 from ..engine.layout import aligned
 from ..engine.plan import Plan
 from ..engine.terms import Floats
 from .bounds import Outline, bound, draw_outline
 from .heaps import NO_ROW, Heaps, replace_worst, sort_heap
-from .screening import MOST_STEPS, draw_marks, steps_apart
+from .screening import MISSING_IN_QUERY, MOST_STEPS, draw_marks, steps_apart
 from .splitting import DEEPEST
-from .tree import Rows, Tree
+from .tree import NO_CLASS, Rows, Tree
 
 ANY_DISTANCE = 2.0
 _OUT_OF_REACH = 3.0
@@ -34,7 +44,7 @@ class Search(NamedTuple):
     tree: Tree
     radius: float
     same_rows: bool  # the queries are the table, and no row is its own neighbour
-    counting: bool  # count the rows within the radius in heaps.starts, and keep none
+    counts: NDArray[np.int64]  # if not empty, the rows within the radius are counted, not kept
 
     @property
     def walking(self) -> bool | None:
@@ -78,7 +88,10 @@ def search_panels(
         lanes = to_bits(positions == positions)
         store(scratch.limits, 0, spread(search.radius))
         store(scratch.limits, LANES, spread(float(NO_ROW)))
-        _visit_heaps(search, heaps, panel, lanes, False)
+        kept = 0 if len(search.counts) else lanes
+        _visit_heaps(search, heaps, panel, kept, False)
+        if len(search.queries.classes):
+            lanes &= to_bits(load(search.queries.classes, panel * LANES) != NO_CLASS)
         if walking is not None:
             budget -= _walk(
                 search, heaps, scratch, panel, lanes, leaves, budget if give_up else 2**62
@@ -89,7 +102,7 @@ def search_panels(
             for leaf in range(leaves[0], leaves[1]):
                 _scan(search, heaps, scratch.limits, panel, lanes, leaf)
             budget -= count_bits(lanes) * (leaves[1] - leaves[0])
-        _visit_heaps(search, heaps, panel, lanes, True)
+        _visit_heaps(search, heaps, panel, kept, True)
         if budget < 0:
             return panel + 1
     return panels[1]
@@ -101,9 +114,7 @@ def _visit_heaps(search: Search, heaps: Heaps, panel: int, lanes: int, finish: b
     while lanes:
         query = int(search.queries.positions[panel * LANES + lowest_bit(lanes)])
         lanes &= lanes - 1
-        if search.counting:
-            heaps.starts[query] *= finish
-        elif finish:
+        if finish:
             sort_heap(heaps, heaps.starts[query], heaps.starts[query + 1] - heaps.starts[query])
         else:
             for at in range(heaps.starts[query], heaps.starts[query + 1]):
@@ -126,7 +137,7 @@ def _walk(
     """
     nodes, limits, stack, bounds = search.tree.nodes, scratch.limits, scratch.stack, scratch.bounds
     draw_outline(search.steps, search.queries.panels, panel, scratch.outline)
-    draw_marks(search.tree.screen, scratch.outline, scratch.marks)
+    draw_marks(search.tree.screen, scratch.outline, scratch.marks, MISSING_IN_QUERY)
     at_home = search.same_rows and leaves[0] <= panel < leaves[1]
     store(scratch.homes, 0, spread(panel if at_home else -1))
     top, work = _push(scratch, 0, search.tree.root, lanes, spread(0.0)), 0
@@ -205,7 +216,7 @@ def _bytes(search: Search, panel: int, at: int) -> tuple[Any, Any]:
     queries, nodes = search.queries.panels.bytes, search.tree.states
     return (
         (queries, panel * queries.shape[1] * LANES),
-        (nodes, at // LANES * nodes.shape[1] * LANES + at % LANES),
+        (OneRow(nodes), at // LANES * nodes.shape[1] * LANES + at % LANES),
     )
 
 
@@ -252,8 +263,8 @@ def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, 
         if len(table.classes):
             better &= to_bits(load(table.classes, leaf * LANES) == queries.classes[place])
         query = np.uintp(queries.positions[place])
-        if search.counting:
-            heaps.starts[query] += count_bits(better)
+        if len(search.counts):
+            search.counts[query] += count_bits(better)
             continue
         start = heaps.starts[query]
         size = heaps.starts[query + np.uintp(1)] - start

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ..engine.jit import inline, kernel
 from ..engine.lanes import LANES, greatest, least, load, to_bits, union
-from ..engine.layout import MISSING_BYTE, Packed, Panels, aligned, pack
+from ..engine.layout import Packed, Panels, aligned, pack
 from ..engine.scheduler import Scheduler, spans
-from ..engine.terms import Floats, Integers, Term
+from ..engine.terms import ABSENT, MISSING, PRESENT, Floats, Integers, Term
 from .bounds import BOX, Outline, draw_outline, make_steps
-from .screening import NO_SCREEN, Screen, draw_marks, make_screen
+from .screening import MISSING_IN_TABLE, NO_SCREEN, Screen, draw_marks, make_screen
 from .splitting import DEEPEST, split_into_leaves
 
 # Nodes are numbered leaves first, so a leaf's number is that of its panel.
@@ -25,6 +25,8 @@ _NODE = np.dtype(
     align=True,
 )
 _LEAVES_A_TASK = 512
+
+NO_CLASS = -1.0  # of a row that matches no other
 
 
 class Rows(NamedTuple):
@@ -92,7 +94,7 @@ def arrange(
     terms: list[Term], classes: Floats | None, split: bool, scheduler: Scheduler
 ) -> Arranged:
     """Pack the rows, if `split` with similar ones together."""
-    count = len(terms[0].planes[0])
+    count = terms[0].rows
     positions = np.full(-(-count // LANES) * LANES, np.nan)
     order, depths = None, None
     if split:
@@ -138,19 +140,18 @@ def _describe_leaves(
             classes = load(rows.classes, leaf * LANES)
             node.low_class, node.high_class = least(classes), greatest(classes)
         draw_outline(steps, rows.panels, leaf, outline)
-        draw_marks(tree.screen, outline, tree.marks[leaf])
+        draw_marks(tree.screen, outline, tree.marks[leaf], MISSING_IN_TABLE)
         for term in range(len(steps)):
             box, first = tree.boxes[leaf, term], load(outline.first, term * LANES)
-            if to_bits(first != first):
-                box.low, box.high, box.lacking = -np.inf, np.inf, 0
-            else:
-                box.low, box.high = least(first), greatest(load(outline.last, term * LANES))
-                box.lacking = ~union(load(outline.words, term * LANES))
+            box.low = least(min(np.inf, first))  # an empty box if all are missing
+            box.high = greatest(max(-np.inf, load(outline.last, term * LANES)))
+            box.lacking = ~union(load(outline.words, term * LANES))
+            box.ceiling = steps[term].fill if to_bits(first != first) else steps[term].cap
         planes = tree.states.shape[1]
         for plane in range(planes):
             states = load(rows.panels.bytes, (leaf * planes + plane) * LANES)
-            present, absent = to_bits(states - 1 < MISSING_BYTE - 1), to_bits(states == 0)
-            state = 1 if present else 0 if absent else MISSING_BYTE
+            present, absent = to_bits(states - 1 < MISSING - 1), to_bits(states == 0)
+            state = PRESENT if present else ABSENT if absent else MISSING
             tree.states[leaf // LANES, plane, leaf % LANES] = state
 
 
@@ -181,12 +182,11 @@ def _merge_children(tree: Tree, at: int) -> None:
     node.high_class = max(left.high_class, right.high_class)
     for term in range(tree.boxes.shape[1]):
         box, a, b = tree.boxes[at, term], tree.boxes[node.left, term], tree.boxes[node.right, term]
-        box.low, box.high, box.lacking = (
-            min(a.low, b.low),
-            max(a.high, b.high),
-            a.lacking & b.lacking,
-        )
+        box.low, box.high = min(a.low, b.low), max(a.high, b.high)
+        box.lacking, box.ceiling = a.lacking & b.lacking, min(a.ceiling, b.ceiling)
     for plane in range(tree.states.shape[1]):
         a = tree.states[node.left // LANES, plane, node.left % LANES]
         b = tree.states[node.right // LANES, plane, node.right % LANES]
-        tree.states[at // LANES, plane, at % LANES] = 1 if a == 1 or b == 1 else min(a, b)
+        tree.states[at // LANES, plane, at % LANES] = (
+            PRESENT if a == PRESENT or b == PRESENT else min(a, b)
+        )

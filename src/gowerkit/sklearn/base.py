@@ -12,10 +12,10 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from .. import Gower
+from .._internal import Missing, Table, read_table
 from .._util.machine import usable_cpus
 from ..errors import GowerError
-from ..metric.gower import Gower
-from ..table import Table, read_table
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +28,7 @@ class GowerEstimator(BaseEstimator):
     _: KW_ONLY
     columns: Any = None
     column_weights: Any = None
-    missing: str = "skip"
+    missing: Missing = "auto"
     undefined: float = math.nan
     groups: Any = None
     metric: Gower | None = None
@@ -53,7 +53,7 @@ class GowerEstimator(BaseEstimator):
         options = {
             "columns": self.columns,
             "weights": self.column_weights,
-            "missing": None if self.missing == "skip" else self.missing,
+            "missing": None if self.missing == "auto" else self.missing,
             "undefined": self.undefined if self.undefined == self.undefined else None,
             "groups": self.groups,
             "metric": self.metric,

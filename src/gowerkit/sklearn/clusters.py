@@ -8,11 +8,9 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
-from ..analysis.embedding import pcoa
-from ..analysis.medoids.kmedoids import kmedoids
-from ..engine.terms import Floats
+from .. import kmedoids, matrix, pcoa
+from .._internal import Floats
 from ..errors import check_count
-from ..pairwise import matrix
 from .base import GowerEstimator
 
 
@@ -47,7 +45,9 @@ class GowerKMedoids(
     def transform(self, X: Any) -> Any:
         """The distance from each row to each medoid."""
         table = self._new_table(X)
-        return matrix(table, self.clustering_._centers, metric=self.metric_, threads=self._threads)
+        return matrix(
+            table, self.clustering_.center_cells, metric=self.metric_, threads=self._threads
+        )
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the sum of the distances to the nearest medoids."""

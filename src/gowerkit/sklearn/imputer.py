@@ -7,11 +7,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from ..analysis.imputation.donors import Donors
-from ..engine.scheduler import Scheduler
+from .. import Index
+from .._internal import Donors, Scheduler, Table, read_table
 from ..errors import check_count
-from ..neighbors import Index
-from ..table import Table, read_table
 from .base import GowerEstimator, as_table
 
 

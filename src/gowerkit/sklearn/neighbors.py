@@ -14,10 +14,9 @@ from sklearn.base import (
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from ..analysis.silhouettes import read_labels
-from ..engine.terms import Floats
+from .. import Index
+from .._internal import Floats, read_labels
 from ..errors import GowerError, check_count, listing, warn
-from ..neighbors import Index
 from .base import GowerEstimator
 
 _MODES = ("distance", "connectivity")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...columns import Kind, Numeric
-from ...engine.terms import INTERVAL, LABEL, PRECISE, SPAN, Floats, Integers, Term
-from ...metric.encoding import pair_distances, variable_terms
+from ...engine.terms import Floats, Integers, Term
+from ...metric.encoding import pair_distances
 from ...table import Name, Table
 from ...table.filling import Change, cells_at
 from ...table.values import NUMBER
@@ -22,9 +22,9 @@ def choose_cells(
     Each row has at least one donor; -1 pads the rest.
     """
     present, each = donors >= 0, np.arange(len(donors))
-    terms = variable_terms(kind, kind.read(pool.take(donors.ravel()), name), None, "skip")
+    terms = kind.encode(kind.read(pool.take(donors.ravel()), name))
     keys = np.where(present, terms[0].planes[0].reshape(donors.shape), np.nan)
-    if len(terms) == 1 and terms[0].form in (INTERVAL, PRECISE, SPAN):
+    if len(terms) == 1 and terms[0].form.is_ordered:
         finer = terms[0].planes[-1].reshape(donors.shape)
         ordered, counts = np.take_along_axis(donors, np.lexsort((finer, keys)), 1), present.sum(1)
         lower, upper = ordered[each, (counts - 1) // 2], ordered[each, counts // 2]
@@ -54,7 +54,7 @@ def _most_central(terms: list[Term], keys: Floats) -> Integers:
     totals = np.where(keys == keys, 0.0, np.inf)
     places = np.arange(keys.size).reshape(keys.shape)
     for other in range(keys.shape[1]):
-        if terms[0].form == LABEL:
+        if terms[0].form.is_label:
             gaps = keys != keys[:, [other]]
         else:
             partners = places[:, other].repeat(keys.shape[1])

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Integers
 from ...errors import check_count, listing, warn
-from ...metric.encoding import variable_terms
 from ...metric.fitting import Options
-from ...metric.gower import Gower
-from ...neighbors import Index
+from ...metric.gower import Gower, definition_of
+from ...neighbors.index import Index
 from ...table import Name, Table, read_table
 from ...table.filling import Change, with_cells
 from .cells import choose_cells
@@ -48,7 +47,7 @@ class Donors:
     """A table that gives values, and its index."""
 
     def __init__(self, pool: Table, index: Index) -> None:
-        self._index, self._definition = index, index.metric._definition
+        self._index, self._definition = index, definition_of(index.metric)
         self._given, self._pool = pool, self._definition.align(pool)
 
     def fill(self, data: Any, read: Table, k: int, scheduler: Scheduler) -> Any:
@@ -86,7 +85,9 @@ class Donors:
         stages = scheduler.stages(len(gaps) + sharing)
         if sharing:
             everyone = np.ones(self._pool.rows, bool)
-            shared = index._nearest_among(queries, needy, everyone, wide, next(stages)).indices
+            shared = index._searcher.nearest(
+                queries.take(needy), wide, next(stages), everyone
+            ).indices
         for stage, (name, mask) in zip(stages, gaps.items(), strict=True):
             rows = np.flatnonzero(mask)
             donors = np.full((len(rows), k), -1)
@@ -95,7 +96,9 @@ class Donors:
                 near[~has[name][near]] = -1
                 donors = np.take_along_axis(near, np.argsort(near < 0, kind="stable")[:, :k], 1)
             if (short := donors[:, -1] < 0).any():
-                donors[short] = index._nearest_among(queries, rows[short], has[name], k, stage)[1]
+                donors[short] = index._searcher.nearest(
+                    queries.take(rows[short]), k, stage, has[name]
+                )[1]
             yield name, rows, donors
 
     def _gaps(self, table: Table) -> Masks:
@@ -107,5 +110,4 @@ class Donors:
 
     def _has_value(self, name: Name) -> NDArray[np.bool_]:
         kind = self._definition.kinds[name]
-        first = variable_terms(kind, kind.read(self._pool, name), None, "skip")[0]
-        return ~np.isnan(first.planes[0])
+        return ~kind.gaps(kind.read(self._pool, name))

@@ -39,6 +39,14 @@ def assign(
     return found
 
 
+def keep_own(found: Assignment, rows: Integers, clusters: Integers) -> None:
+    """Put these medoids at 0 from themselves, which gaps can keep the formula from doing."""
+    elsewhere = rows[found.labels[rows] != clusters]
+    found.second[elsewhere] = found.nearest[elsewhere]
+    apart = found.nearest[rows] > 0  # of two equal medoids, the second gets no row
+    found.labels[rows[apart]], found.nearest[rows] = clusters[apart], 0
+
+
 @kernel
 def _assign(
     plan: Plan,

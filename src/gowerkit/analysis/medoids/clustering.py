@@ -1,20 +1,22 @@
 """The result of k-medoids."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._util.atomic_files import PathLike
-from ...engine.layout import pack
+from ...engine.layout import Packed, pack
 from ...engine.plan import make_plan
 from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Integers, blank_rows
 from ...errors import listing, warn
 from ...metric import json_format
-from ...metric.gower import Gower
-from ...table import Name, read_rows, read_table
-from .assignment import assign
+from ...metric.definition import Definition
+from ...metric.gower import Gower, definition_of, metric_of
+from ...table import Name, Table, read_rows, read_table
+from .assignment import Assignment, assign, keep_own
 from .profiles import Profile, Trait
 
 
@@ -35,8 +37,8 @@ class Clustering:
     sizes: NDArray[np.int64]
     scores: dict[int, float]
     metric: Gower
-    _centers: dict[Name, list[Any]] = field(kw_only=True)  # exact cells, by column
-    _traits: list[list[Trait]] = field(kw_only=True)
+    center_cells: dict[Name, list[Any]]  # the medoids' exact values, by column
+    traits: list[list[Trait]]
 
     @property
     def k(self) -> int:
@@ -45,12 +47,12 @@ class Clustering:
     @property
     def centers(self) -> list[dict[Name, Any]]:
         """The medoids as records of the columns that count."""
-        table = read_table(self._centers)
+        table = read_table(self.center_cells)
         return [{name: table[name].cell(at) for name in table.names} for at in range(self.k)]
 
     def profile(self) -> Profile:
         """Each cluster's size, its medoid, and the columns that set it apart."""
-        return Profile(self.sizes.tolist(), self.medoids.tolist(), self.centers, self._traits)
+        return Profile(self.sizes.tolist(), self.medoids.tolist(), self.centers, self.traits)
 
     def predict(
         self, rows: Any, *, threads: int | None = None, progress: Progress = False
@@ -59,12 +61,10 @@ class Clustering:
 
         A row that can be compared with no medoid gets -1.
         """
-        scheduler, definition = Scheduler(threads, progress), self.metric._definition
-        centers = definition.read(read_table(self._centers, "the medoids"))
-        terms = definition.encode(definition.read(read_rows(rows)), centers)
-        x, y = pack(definition.encode(centers)), pack(terms, None, scheduler)
-        found = assign(make_plan(x, y), x, np.arange(self.k), y, definition.fill_value, scheduler)
-        labels = found.labels[: y.rows].astype(np.int64)
+        scheduler, definition = Scheduler(threads, progress), definition_of(self.metric)
+        centers, table = read_table(self.center_cells, "the medoids"), read_rows(rows)
+        found = assign_table(definition, centers, np.arange(self.k), table, None, scheduler)[2]
+        labels = found.labels[: table.rows].astype(np.int64)
         if len(lost := np.flatnonzero(labels < 0)):
             warn(
                 f"These rows have nothing to compare, and get cluster -1: {listing(lost.tolist())}."
@@ -75,39 +75,63 @@ class Clustering:
         """Write the clustering as JSON, for `gowerkit.load`. It includes the medoids' values."""
         held = isinstance(self.labels, np.ndarray)  # and not spread over Dask's workers
         content = {
-            "metric": json_format.metric_to_json(self.metric._definition),
-            "centers": json_format.to_json(list(self._centers.items())),
+            "metric": json_format.metric_to_json(definition_of(self.metric)),
+            "centers": json_format.to_json(list(self.center_cells.items())),
             "medoids": self.medoids.tolist(),
             "loss": self.loss,
             "scores": list(self.scores.items()),
-            "traits": json_format.to_json(self._traits),
+            "traits": json_format.to_json(self.traits),
             "sizes": self.sizes.tolist(),
             "labels": " ".join(map(str, self.labels.tolist() if held else ())),
         }
         json_format.write(path, "clustering", content)
 
     @classmethod
-    def _from_json(cls, content: dict[str, Any]) -> Self:
+    def from_json(cls, content: dict[str, Any]) -> Self:
         self = cls(
             np.array(content["labels"].split(), np.int64),
             np.array(content["medoids"], np.int64),
             float(content["loss"]),
             np.array(content["sizes"], np.int64),
             {int(k): float(score) for k, score in content["scores"]},
-            Gower._of(json_format.metric_from_json(content["metric"])),
-            _centers={
-                name: list(cells) for name, cells in json_format.from_json(content["centers"])
-            },
-            _traits=[
-                [Trait(*each) for each in own] for own in json_format.from_json(content["traits"])
-            ],
+            metric_of(json_format.metric_from_json(content["metric"])),
+            {name: list(cells) for name, cells in json_format.from_json(content["centers"])},
+            [[Trait(*each) for each in own] for own in json_format.from_json(content["traits"])],
         )
-        centers = read_table(self._centers)
-        self.metric._definition.read(centers)
-        if not centers.rows == len(self._traits) == len(self.sizes) == self.k:
+        centers = read_table(self.center_cells)
+        definition_of(self.metric).read(centers)
+        if not centers.rows == len(self.traits) == len(self.sizes) == self.k:
             raise ValueError("its parts disagree on the number of clusters")
         return self
 
     def __repr__(self) -> str:
         sizes = listing(self.sizes.tolist())
         return f"<gowerkit.Clustering: {self.k} clusters of {sizes} rows; loss {self.loss:,.6g}>"
+
+
+def assign_table(
+    definition: Definition,
+    candidates: Table,
+    medoids: Integers,
+    table: Table,
+    own: Integers | None,
+    scheduler: Scheduler,
+) -> tuple[Packed, Packed, Assignment]:
+    """The candidates and the table packed, and its rows assigned to the `medoids` among them.
+
+    `own` are the medoids' positions from the table's first row, if it may hold some of them.
+    """
+    values = definition.read(candidates)
+    terms = definition.encode(definition.read(table), values)
+    x, y = pack(definition.encode(values)), pack(terms, None, scheduler)
+    found = assign(make_plan(x, y), x, medoids, y, definition.fill_value, scheduler)
+    if own is not None:
+        held = np.flatnonzero((own >= 0) & (own < table.rows))
+        keep_own(found, own[held], held)
+    blank = blank_rows(terms)
+    found.labels[blank], found.nearest[blank], found.second[blank] = -1, 0, 0
+    return x, y, found
+
+
+def exact_cells(table: Table, names: list[Name]) -> dict[Name, list[Any]]:
+    return {name: list(map(table[name].exact_cell, range(table.rows))) for name in names}

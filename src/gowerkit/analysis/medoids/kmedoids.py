@@ -7,15 +7,14 @@ import numpy as np
 
 from ...engine.layout import pack
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Integers
+from ...engine.terms import Integers, without_blank_rows
 from ...errors import GowerError, Option, check_count, warn
-from ...metric.definition import Definition
 from ...metric.fitting import Options, prepare
-from ...metric.gower import Gower
-from ...table import Table, read_table
+from ...metric.gower import Gower, metric_of
+from ...table import read_table
 from ..silhouettes import silhouettes
 from ..sums import Sums
-from .clustering import Clustering
+from .clustering import Clustering, exact_cells
 from .profiles import find_traits
 from .search import Search
 
@@ -47,10 +46,14 @@ def kmedoids(
         check_count("seed", seed, 0),
     )
     counts = checked_counts(k if choosing else [k], table.rows, choosing)
-    definition, (values,) = prepare([table], metric, options, scheduler)
+    definition, values = prepare(table, metric, options, scheduler)
     terms, table = definition.encode(values), definition.align(table)
-    sums = Sums(terms, definition.undefined, "Clustering")
-    shuffled = np.random.default_rng(seed).permutation(table.rows)
+    terms, placed = without_blank_rows(terms)
+    if not len(placed):
+        raise GowerError("No row has a value in the columns that are compared.")
+    fewest, counts = counts[0], sorted({min(count, len(placed)) for count in counts})
+    sums = Sums(terms, definition.undefined, "Clustering", positions=placed)
+    shuffled = np.random.default_rng(seed).permutation(len(placed))
     search = Search(pack(terms, shuffled, scheduler), definition.fill_value)
     best, scores = None, dict[int, float]()
     for stage, count in zip(scheduler.stages(len(counts)), counts, strict=True):
@@ -61,43 +64,36 @@ def kmedoids(
         if best is None or max(scores, key=scores.__getitem__, default=None) == distinct:
             best = found
     assert best
-    if len(best.medoids) < counts[0]:
+    if len(best.medoids) < fewest:
         warn(
-            f"The table has too few distinct rows for {counts[0]} clusters, so it gets "
+            f"The table has too few distinct rows for {fewest} clusters, so it gets "
             f"{len(best.medoids)}."
         )
+    labels, medoids = np.full(table.rows, -1, np.int64), placed[best.medoids]
+    labels[placed] = best.labels
     return Clustering(
-        *best,
+        labels,
+        medoids,
+        best.loss,
         np.bincount(best.labels),
         scores,
-        Gower._of(definition),
-        **portrayal(definition, table, best.labels, best.medoids, shuffled),
+        metric_of(definition),
+        exact_cells(table.take(medoids), definition.weighed_sources),
+        find_traits(definition, table, labels, medoids, placed[shuffled]),
     )
 
 
-def portrayal(
-    definition: Definition, table: Table, labels: Integers, medoids: Integers, shuffled: Integers
-) -> dict[str, Any]:
-    """What a `Clustering` keeps of the table."""
-    centers = table.take(medoids)
-    return {
-        "_centers": {
-            name: list(map(centers[name].exact_cell, range(centers.rows)))
-            for name in definition.weighed_sources
-        },
-        "_traits": find_traits(definition, table, labels, medoids, shuffled),
-    }
-
-
 def checked_counts(counts: Any, rows: int, choosing: bool) -> list[int]:
-    counts = sorted({check_count("k", count, 1 + choosing) for count in counts})
-    if not counts:
+    checked = set()
+    for count in counts:  # one at a time, as a range may be vast
+        checked.add(check_count("k", count, 1 + choosing))
+        if count > rows:
+            raise GowerError(
+                Option("k"), f" is {count}, but the table has only {rows} rows. Lower it."
+            )
+    if not checked:
         raise GowerError("There is no k to choose from. Give some, as in range(2, 9).")
-    if counts[-1] > rows:
-        raise GowerError(
-            Option("k"), f" is {counts[-1]}, but the table has only {rows} rows. Lower it."
-        )
-    return list(counts)
+    return sorted(checked)
 
 
 def _partition(
@@ -117,6 +113,6 @@ def _partition(
         # A row between two medoids goes to the first, here as in `predict`.
         solution = search.solution(solution.medoids[order], rows, scheduler.quiet())
     labels = np.empty(rows, np.int64)
-    clusters[solution.medoids] = order  # gaps can put two medoids at distance 0
+    clusters[solution.medoids] = order  # skipped gaps can put two medoids at distance 0
     labels[shuffled] = clusters
     return _Partition(labels, shuffled[solution.medoids].astype(np.int64), solution.loss)

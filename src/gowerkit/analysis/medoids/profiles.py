@@ -61,12 +61,12 @@ class Profile(ResultTable):
 def find_traits(
     definition: Definition, table: Table, labels: Integers, medoids: Integers, shuffled: Integers
 ) -> list[list[Trait]]:
-    """Each cluster's most telling variables, judged on samples of large clusters."""
+    """Each cluster's most telling variables, judged on the first of the `shuffled` rows."""
     k, everyone = len(medoids), shuffled[:_SAMPLE]
     ordered = shuffled[np.argsort(labels[shuffled].astype(np.min_scalar_type(k)), kind="stable")]
     groups = [
         rows[:_SAMPLE_A_CLUSTER]
-        for rows in np.split(ordered, np.cumsum(np.bincount(labels, minlength=k))[:-1])
+        for rows in np.split(ordered, np.cumsum(np.bincount(labels[shuffled], minlength=k))[:-1])
     ]
     rows = np.concatenate([medoids, everyone, *groups])
     sample = table.take(rows)

@@ -13,7 +13,8 @@ from ...engine.layout import Packed, aligned, take_lanes
 from ...engine.plan import Plan, make_plan
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
-from .assignment import Assignment, add_swap_changes, assign
+from .assignment import Assignment, add_swap_changes, assign, keep_own
+from .faster_pam import faster_pam
 
 SMALL = 1500  # rows, up to which FasterPAM gets the whole matrix
 
@@ -56,7 +57,7 @@ class Search:
             if number < _STARTS:
                 start = int(random.integers((rows - sample) // LANES + 1)) * LANES
                 distances = self._matrix(start, start + sample, np.float32, stage)
-                medoids = start + _faster_pam(distances, random.choice(sample, k, replace=False))
+                medoids = start + faster_pam(distances, random.choice(sample, k, replace=False))
                 found.append(self.refine(medoids, trial, random, stage.quiet()))
                 found.sort(key=lambda solution: solution.loss)
             elif (rival := found[number - _STARTS]).loss <= found[0].loss * _CLOSE:
@@ -68,7 +69,7 @@ class Search:
         distances = self._matrix(0, rows, np.float64, quiet)
         starts = int(np.clip(5e6 / rows**2, 3, 10))
         found = [
-            self.solution(_faster_pam(distances, random.choice(rows, k, False)), rows, quiet)
+            self.solution(faster_pam(distances, random.choice(rows, k, False)), rows, quiet)
             for _ in scheduler.stages(starts)
         ]
         return min(found, key=lambda solution: solution.loss)
@@ -86,19 +87,18 @@ class Search:
         part = self.table.part(0, rows)
         assigned = assign(self._plan, self.table, medoids, part, self.undefined, scheduler)
         own = np.flatnonzero(medoids < rows)
-        blank = own[assigned.nearest[medoids[own]] > 0]  # undefined even against themselves
-        assigned.labels[medoids[blank]], assigned.nearest[medoids[blank]] = blank, 0
+        keep_own(assigned, medoids[own], own)
         return Solution(float(assigned.nearest.sum()), medoids, assigned)
 
     def refine(
         self, medoids: Integers, rows: int, random: np.random.Generator, scheduler: Scheduler
     ) -> Solution:
         """Swap medoids for other rows while that lowers the loss on the first `rows` rows."""
-        current, hopefuls, scans = self.solution(medoids, rows, scheduler), None, 0
+        current, shortlist, scans = self.solution(medoids, rows, scheduler), None, 0
         for _ in range(_MOST_ROUNDS):
-            scanning = hopefuls is None
-            candidates = self._candidates(current) if hopefuls is None else hopefuls
-            swaps, gain, hopefuls = self._race(
+            scanning = shortlist is None
+            candidates = self._candidates(current) if shortlist is None else shortlist
+            swaps, gain, shortlist = self._race(
                 current, rows, candidates, scanning, random, scheduler
             )
             before = current.loss
@@ -113,7 +113,7 @@ class Search:
             if current.loss >= before * (1 - _LEAST_GAIN):
                 if scanning or scans == _MOST_SCANS:
                     break
-                hopefuls = None
+                shortlist = None
         return current
 
     def _candidates(self, current: Solution) -> Integers:
@@ -141,7 +141,7 @@ class Search:
         """
         if not len(candidates):
             return np.empty((0, 2), np.intp), 0.0, candidates
-        k, hopefuls, packed = len(current.medoids), candidates, self.table.take(candidates)
+        k, shortlist, packed = len(current.medoids), candidates, self.table.take(candidates)
         order = np.roll(np.arange(rows), random.integers(rows))
         changes = aligned((len(packed.panels.bytes), k, LANES), np.float64)
         changes.fill(0)
@@ -162,7 +162,7 @@ class Search:
                 break
             kept = best_of_each(leaving, best, max(2, LANES // k, len(candidates) // (8 * k)))
             if not done and scanning:
-                hopefuls = candidates[kept]
+                shortlist = candidates[kept]
             candidates, packed, changes = (
                 candidates[kept],
                 packed.take(kept),
@@ -175,7 +175,7 @@ class Search:
         return (
             np.column_stack((candidates[kept], leaving[kept].astype(np.intp))),
             -float(best.min()),
-            hopefuls,
+            shortlist,
         )
 
 
@@ -190,10 +190,3 @@ def best_of_each(clusters: Floats | Integers, scores: Floats, quota: int) -> Int
     order = np.argsort(clusters + scores / (3 * abs(scores).max() or 1))
     ordered = clusters[order]
     return np.concatenate((order[:quota], order[quota:][ordered[quota:] != ordered[:-quota]]))
-
-
-def _faster_pam(distances: Floats, medoids: Integers) -> Integers:
-    import kmedoids
-
-    # Its result would depend on the number of threads. The transpose has the order it reads in.
-    return np.array(kmedoids.fasterpam(distances.T, medoids, n_cpu=1).medoids, np.intp)

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 
 from ..._util.distinct import distinct_rows, one_row_each
+from ...engine.forms import Line
 from ...engine.layout import aligned, pack
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term
 from .patterns import Patterns
-from .sweeps import Cells, Line, add_to_rows, sweep, to_cells, to_line
+from .sweeps import Cells, add_to_rows, sweep, to_cells
 from .tiles import tile_product
 
 WIDEST = 8  # vectors in one sweep
@@ -32,11 +33,11 @@ class Columnwise:
         cls, terms: list[Term], patterns: Patterns, pair_cost: float, scheduler: Scheduler
     ) -> Self | None:
         """The cheapest choice of patterns to sweep, or None if scoring all pairs is cheaper."""
-        rows, lines = len(patterns.of_row), dict.fromkeys(range(len(terms)))
+        rows = len(patterns.of_row)
         scheduler = scheduler.for_work(10 * ROW_COST * rows * len(terms))
-        scheduler.run(lambda at: lines.update({at: to_line(terms[at])}), list(lines))
-        swept = [line for line in lines.values() if line and len(line[0].first)]
-        others = [at for at, line in lines.items() if line is None]
+        lines = scheduler.map(lambda term: term.form.line(term), terms)
+        swept = [line for line in lines if line and (len(line[0].first) or line[0].fill)]
+        others = [at for at, line in enumerate(lines) if line is None]
         groups = _group_rows([terms[at] for at in others], patterns) if others else None
 
         common = np.cumsum(patterns.counts[:_MOST_PATTERNS], dtype=float)
@@ -68,14 +69,9 @@ class Columnwise:
         denominators = patterns.denominators(slice(count), slice(count))
         self._undefined = denominators == 0
         self._inverses = 1 / np.where(self._undefined, np.inf, denominators)
-        cells: dict[int, Cells] = {}
-
-        def make_cells(at: int) -> None:
-            line, places = lines[at]
-            cells[at] = to_cells(places, len(line.first), patterns.of_row, count)
-
-        scheduler.run(make_cells, range(len(lines)))
-        self._sweeps = [(line, cells[at]) for at, (line, _) in enumerate(lines)]
+        self._sweeps = scheduler.map(
+            lambda each: (each[0], to_cells(*each, patterns.of_row, count)), lines
+        )
         self._groups: Integers | None = None
 
     def _add_groups(self, terms: list[Term], others: list[int], groups: Integers) -> None:

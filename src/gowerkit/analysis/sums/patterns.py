@@ -7,11 +7,10 @@ import numpy as np
 
 from ..._util.distinct import distinct_rows, one_row_each
 from ...engine.scheduler import spans
-from ...engine.terms import Floats, Integers, Term
+from ...engine.terms import ABSENT, MISSING, PRESENT, Floats, Integers, Term
 from ...errors import UNDEFINED, GowerError
 from ...pairwise import undefined_pairs
 
-_PRESENT, _ABSENT, _MISSING = range(3)
 _CELLS_A_BLOCK = 4_000_000
 
 
@@ -22,21 +21,19 @@ class Patterns:
         self.constant = 0.0  # the part of the denominator that all pairs have
         states, presences = [], []
         for term in terms:
-            state = np.isnan(term.planes[0]) * np.uint8(_MISSING)
-            if term.asymmetric:
-                state += term.planes[0] == 0
-            if term.presence and state.any():
+            state = term.states(term.planes[0])
+            if term.presence and (state != PRESENT).any():
                 states.append(state)
                 presences.append(term.presence)
             else:
                 self.constant += term.presence
-        rows = len(terms[0].planes[0])
+        rows = terms[0].rows
         self.of_row: Integers = np.zeros(rows, np.intp)
         self.counts: Integers = np.array([rows])
         self._states = np.empty((1, 0), np.uint8)
         self._presences = np.array(presences)
         if states:
-            numbers = distinct_rows(((state, 3) for state in states), rows)
+            numbers = distinct_rows(((np.minimum(state, 2), 3) for state in states), rows)
             counts = np.bincount(numbers)
             order = np.argsort(-counts, kind="stable")
             self.of_row, self.counts = np.argsort(order)[numbers], counts[order]
@@ -45,21 +42,22 @@ class Patterns:
 
     def denominators(self, first: Integers | slice, second: Integers | slice) -> Floats:
         a, b = self._states[first], self._states[second]
-        present, absent = ((a == state) * self._presences for state in (_PRESENT, _ABSENT))
-        return np.asarray(self.constant + present @ (b != _MISSING).T + absent @ (b == _PRESENT).T)
+        present, absent = ((a == state) * self._presences for state in (PRESENT, ABSENT))
+        return np.asarray(self.constant + present @ (b != MISSING).T + absent @ (b == PRESENT).T)
 
-    def blank_rows(self) -> Integers:
-        """The rows that have nothing to compare even with themselves."""
-        blank = (self._states != _PRESENT).all(axis=1) & (not self.constant)
-        return np.flatnonzero(blank[self.of_row])
+    def own_denominators(self) -> Floats:
+        """Of each row with itself."""
+        return np.asarray(self.constant + (self._states == PRESENT) @ self._presences)[self.of_row]
 
-    def refuse_undefined(self, job: str, first_new: int | None = None) -> None:
+    def refuse_undefined(
+        self, job: str, first_new: int | None = None, positions: Integers | None = None
+    ) -> None:
         """Raise if two rows cannot be compared, or a row from `first_new` on with one before."""
         if self.constant:
             return
         xs, ys = (np.unique(part) for part in (self.of_row[first_new:], self.of_row[:first_new]))
         # Two rows share a term if what one has present and the other has known is more than all.
-        present, known = (self._states == _PRESENT).sum(axis=1), (self._states != _MISSING).sum(1)
+        present, known = (self._states == PRESENT).sum(axis=1), (self._states != MISSING).sum(1)
         xs = xs[present[xs] + known[ys].min() <= len(self._presences)]
         xs = xs[np.argsort(present[xs], kind="stable")]
         for start, stop in spans(len(xs), max(1, _CELLS_A_BLOCK // len(ys))):
@@ -72,7 +70,9 @@ class Patterns:
                 row = np.flatnonzero(self.of_row[first_new:] == block[first])[:1]
                 partners = np.flatnonzero(self.of_row[:first_new] == near[second])
                 if first_new is None:
-                    pair = undefined_pairs(row, partners[partners != row][:1], True)
+                    rows = np.append(row, partners[partners != row][:1])
+                    rows = rows if positions is None else positions[rows]
+                    pair = undefined_pairs(rows[:1], rows[1:], True)
                 else:
                     pair = f"no column can be compared for new row {row[0]} and row {partners[0]}"
                 raise GowerError(

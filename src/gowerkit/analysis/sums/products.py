@@ -6,7 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...engine.fill import fill
-from ...engine.layout import Packed, pack
+from ...engine.layout import Packed, assign_slots, pack
+from ...engine.plan import plan_for
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term
 from .columnwise import ROW_COST, WIDEST, Columnwise
@@ -23,7 +24,8 @@ class Sums:
     """Weighted sums of each row's distances, or of their squares.
 
     With `first_new`, sums are wanted only for the rows from there on. Undefined pairs are
-    refused in the name of `job`, unless `undefined` gives them a value.
+    refused in the name of `job`, unless `undefined` gives them a value, and by the rows'
+    `positions` if those are not their own.
     """
 
     def __init__(
@@ -33,12 +35,13 @@ class Sums:
         job: str,
         squared: bool = False,
         first_new: int | None = None,
+        positions: Integers | None = None,
     ) -> None:
         self._terms, self._squared, self._first = terms, squared, first_new or 0
-        self.rows, self.patterns = len(terms[0].planes[0]), Patterns(terms)
+        self.rows, self.patterns = terms[0].rows, Patterns(terms)
         self._undefined = undefined or 0.0
         if undefined is None:
-            self.patterns.refuse_undefined(job, first_new)
+            self.patterns.refuse_undefined(job, first_new, positions)
         self._columnwise: list[Columnwise | None] = []  # planned when first worth it
 
     def times(
@@ -52,10 +55,26 @@ class Sums:
         else:
             y = self._all_rows if sources is None else pack(self._terms, sources)
             out = self._by_tiles(self._wanted_rows, y, vectors, scheduler)
-        if self._undefined and not self._first and len(blank := self.patterns.blank_rows()):
-            own = self._undefined ** (1 + self._squared)  # but a row is at 0 from itself
-            out[blank] -= own * self._for_all_rows(vectors, sources)[blank]
+        if not self._first and (own := self._own_distances) is not None:
+            if sources is None:
+                out -= own[:, None] * vectors
+            else:
+                out[sources] -= own[sources, None] * vectors
         return out
+
+    @cached_property
+    def _own_distances(self) -> Floats | None:
+        """What the formula puts on the diagonal, where a row's distance is 0; None if nothing."""
+        filled = [term for term in self._terms if term.fill]
+        if not (filled or self._undefined):
+            return None
+        own, denominators = np.zeros(self.rows), self.patterns.own_denominators()
+        for term in filled:
+            own += term.missing() * (term.weight * (term.fill or 0) / term.cap)
+        own = np.divide(
+            own, denominators, out=np.full(self.rows, self._undefined), where=denominators > 0
+        )
+        return own ** (1 + self._squared) if own.any() else None
 
     def for_many_products(self, scheduler: Scheduler) -> Callable[[Floats], Floats]:
         """`times` for all rows, from a stored matrix where that is small and faster."""
@@ -103,8 +122,8 @@ class Sums:
 
     @cached_property
     def _pair_cost(self) -> float:
-        planes = sum(0.3 if term.is_counted else 1.2 * len(term.planes) for term in self._terms)
-        return 3 + planes + VECTOR_COST * WIDEST / 2
+        slots = assign_slots(self._terms)[0]
+        return plan_for(slots, slots).cost() + VECTOR_COST * WIDEST / 2
 
     @cached_property
     def _all_rows(self) -> Packed:

@@ -1,7 +1,7 @@
 """One term's share of a product, from a sweep over its sorted values instead of from pairs.
 
 Moving up the values, the sum of gaps to the rows below grows at a rate that is their total
-weight, until they fall beyond the cap. A sum and a rate are kept for each pattern of gaps, since
+weight, until they fall beyond the cap. A sum and a rate are kept for each pattern, since
 the denominator is the same for all rows of a pattern. A second sweep covers the rows above.
 """
 
@@ -11,53 +11,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._util.distinct import distinct_values
+from ...engine.forms import Line
 from ...engine.jit import inline, kernel
 from ...engine.lanes import load_few, multiply_add, store
-from ...engine.terms import ARC, BIT_SET, LIST_SET, PRECISE, SPAN, Floats, Integers, Term
+from ...engine.terms import Floats, Integers
 
 Width = tuple[int, ...]  # only its length counts: Numba compiles for each length
 
-_MOST_CAPS = 100  # across a PRECISE term, for plain floats to hold its differences
-
-
-class Line(NamedTuple):
-    """A term's distinct values in order. Each covers the stretch from `first` to `last`."""
-
-    first: Floats
-    last: Floats
-    cap: float
-    weight: float
-    bend: float  # the change in the gap's slope at the cap
-
 
 class Cells(NamedTuple):
-    """The combinations of a value and a pattern that occur, by value."""
+    """The combinations of a value and a pattern that occur, by value, with gaps as the last."""
 
     of_row: NDArray[np.int32]  # one past the last for a row that takes no part
     patterns: NDArray[np.int32]
     starts: NDArray[np.int32]  # of each value's cells
 
 
-def to_line(term: Term) -> tuple[Line, Integers] | None:
-    """The term's line and each row's place on it, -1 for a gap; None if it lies on no line."""
-    values = term.planes[0]
-    if term.form in (BIT_SET, LIST_SET):
-        return None
-    if term.form == PRECISE:
-        values = (values - np.fmin.reduce(values)) + term.planes[1]
-        if np.fmax.reduce(values) > _MOST_CAPS * term.cap:
-            return None
-    first, places = distinct_values(values)
-    last = first
-    if term.form == SPAN:
-        last = np.empty(len(first) + 1)
-        last[places] = term.planes[1]
-    bend = -2.0 if term.form == ARC else -1.0
-    return Line(first, last[: len(first)], term.cap, term.weight, bend), places
-
-
-def to_cells(places: Integers, values: int, patterns: Integers, count: int) -> Cells:
-    """Cells for the rows whose pattern is among the first `count`."""
+def to_cells(line: Line, places: Integers, patterns: Integers, count: int) -> Cells:
+    """Cells for the rows whose pattern is among the first `count`. Gaps need them for a fill."""
+    values = len(line.first) + 1
+    if line.fill:
+        places = np.where(places < 0, values - 1, places)
     if count == 1 and not patterns.any():
         keys, of_row = np.arange(values), places
     else:
@@ -83,7 +57,7 @@ def sweep(
     width: Width,
 ) -> None:
     """Write each cell's sum to `out`. `inverses` has 1 / denominator for each two patterns."""
-    lanes, patterns, values = len(width), len(inverses), len(line.first)
+    lanes, values = len(width), len(line.first)
     totals.fill(0)
     out.fill(0)
     for row in range(len(vectors)):
@@ -106,18 +80,41 @@ def sweep(
                     _add(sums, cells.patterns[cell], total, line.bend * excess, width)
                     _add(rates, cells.patterns[cell], total, line.bend, width)
                 tail += direction
-            for cell in range(cells.starts[value], cells.starts[value + 1]):
-                factors = inverses[np.uintp(cells.patterns[cell])]
-                found = load_few(sums, 0, width) * factors[0]
-                for other in range(1, patterns):
-                    found = multiply_add(
-                        load_few(sums, other * lanes, width), factors[other], found
-                    )
-                _add(out, cell, found, line.weight, width)
+            _collect(out, cells, value, value + 1, sums, inverses, line.weight, width)
             if far[value] != near[value]:
                 _advance(sums, rates, abs(far[value] - near[value]) / line.cap, width)
             for cell in range(cells.starts[value], cells.starts[value + 1]):
                 _add(rates, cells.patterns[cell], load_few(totals, cell * lanes, width), 1.0, width)
+    if line.fill:
+        # Values get the fill from the gaps, and gaps get it from all rows.
+        running.fill(0)
+        known, gaps = (0, values), (values, values + 1)
+        for givers, takers in (gaps, known), (known, gaps):
+            for cell in range(cells.starts[givers[0]], cells.starts[givers[1]]):
+                _add(sums, cells.patterns[cell], load_few(totals, cell * lanes, width), 1.0, width)
+            _collect(
+                out, cells, takers[0], takers[1], sums, inverses, line.weight * line.fill, width
+            )
+
+
+@inline
+def _collect(
+    out: Floats,
+    cells: Cells,
+    first: int,
+    stop: int,
+    sums: Floats,
+    inverses: Floats,
+    factor: float,
+    width: Width,
+) -> None:
+    """Give the cells of some values each pattern's sum, over the denominator that they share."""
+    for cell in range(cells.starts[first], cells.starts[stop]):
+        factors = inverses[np.uintp(cells.patterns[cell])]
+        found = load_few(sums, 0, width) * factors[0]
+        for other in range(1, len(inverses)):
+            found = multiply_add(load_few(sums, other * len(width), width), factors[other], found)
+        _add(out, cell, found, factor, width)
 
 
 @inline

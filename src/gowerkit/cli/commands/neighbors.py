@@ -43,7 +43,7 @@ def class_columns(job: "Job", options: Namespace) -> list[str] | None:
 
 
 def run(job: "Job", options: Namespace) -> None:
-    from ...neighbors import nearest
+    from ...neighbors.index import nearest
     from ..writing import check_output, write_table
 
     by = class_columns(job, options)

@@ -12,7 +12,7 @@ from ...analysis.silhouettes import silhouette
 from ...engine.terms import Floats
 from ...metric.explanation import Explanation
 from ...metric.gower import Gower
-from ...neighbors import nearest
+from ...neighbors.index import nearest
 
 NEIGHBOURS, _MOST_UNUSUAL = 5, 9
 

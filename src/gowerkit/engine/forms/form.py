@@ -1,0 +1,138 @@
+"""All that the engine, the searcher and the sums need to know of a form."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._util.distinct import distinct_values
+from ..jit import inline
+from ..lanes import Lanes, spread, where
+from ..terms import Floats, Integers, Term
+
+if TYPE_CHECKING:
+    from ..layout import Slot
+
+_BINS = 2**16  # at least, across a cap
+
+
+class Line(NamedTuple):
+    """A term's distinct values in order. Each covers the stretch from `first` to `last`."""
+
+    first: Floats
+    last: Floats
+    cap: float
+    weight: float
+    bend: float  # the change in the gap's slope at the cap
+    fill: float  # as a share of the cap
+
+
+class Form:
+    """A way to hold values in planes of floats, and the gap between two of them.
+
+    A form is used as a class. It must define the two compiled functions
+
+        gap(x, i, y, j, run, factor)   the gaps between the planes at two flat offsets, which are
+                                       `factor.fill` where a value is missing
+        least_gap(value, box, step)    no more than the gap from a value (first, last, words) to
+                                       any in a box, before it is clipped to 0 and the cap
+
+    The rest suits values that lie along a line.
+    """
+
+    gap: ClassVar[Any]
+    least_gap: ClassVar[Any]
+
+    is_label = False  # values are equal or not, and have no order
+    is_number = False  # the gap is the capped difference of the first plane's values
+    is_ordered = False  # the values have a median
+    has_last = False  # the second plane is where a value's stretch ends
+    on_a_line = True  # else sums and means must score pairs
+    bend = -1.0
+    padding = 0.0  # of the planes that one table has and another lacks
+    summed_as: ClassVar[type["Form"] | None] = None  # if the values choose between two forms
+
+    @staticmethod
+    @inline
+    def words(first: Lanes, floats: Floats, start: int, planes: int) -> Lanes:
+        """A bit, modulo 64, for each label that a value holds."""
+        return spread(0)
+
+    @classmethod
+    def cheapest(cls, a: "Slot", b: "Slot") -> type["Form"]:
+        """The form that gives this one's bits for two tables in the least time."""
+        return cls
+
+    @staticmethod
+    def cost(x_planes: int, y_planes: int) -> float:
+        """A rough time for one pair, in units of one complete numeric column."""
+        return 1.4 * y_planes
+
+    @staticmethod
+    def slack(a: "Slot", b: "Slot") -> float:
+        """What `least_gap` must allow for the digits that boxes do not hold."""
+        return 0.0
+
+    @staticmethod
+    def points(term: Term) -> NDArray[Any]:
+        """Each row's value as one number that sorts along the line."""
+        return term.planes[0]
+
+    @staticmethod
+    def coarse(term: Term) -> Term:
+        """The term with its values moved to the nearest of a bounded number of bins."""
+        step = np.ldexp(1 / _BINS, np.frexp(term.cap)[1] - 1)  # a power of two divides exactly
+        with np.errstate(over="ignore"):
+            bins = (np.rint(plane / step).clip(-1e200, 1e200) for plane in term.planes)
+            return replace(term, planes=tuple(bins), cap=float(term.cap / step))
+
+    @classmethod
+    def line(cls, term: Term) -> tuple[Line, Integers] | None:
+        """The term's line and each row's place on it, -1 for a missing value."""
+        if not cls.on_a_line:
+            return None
+        first, places = distinct_values(term.planes[0])
+        last = first
+        if cls.has_last:
+            last = np.empty(len(first) + 1)
+            last[places] = term.planes[1]
+        fill = (term.fill or 0.0) / term.cap
+        return Line(first, last[: len(first)], term.cap, term.weight, cls.bend, fill), places
+
+    @classmethod
+    def sum_of_gaps(cls, term: Term, counts: Floats | None) -> float:
+        """The sum of gap / cap over all pairs. No value is missing, and `counts` repeats rows."""
+        points = cls.points(term)
+        if counts is None:
+            points, counts = np.sort(points), np.ones(len(points))
+        else:
+            order = np.argsort(points)
+            points, counts = points[order], counts[order]
+        with np.errstate(over="ignore"):
+            steps = np.diff(points)
+            steps = (steps.real + steps.imag if np.iscomplexobj(steps) else steps) / term.cap
+        if cls.bend == -1:  # shortening steps to the cap then keeps all gaps and all digits
+            np.minimum(steps, 1.0, out=steps)
+        below = np.cumsum(counts)
+        total = float(np.einsum("i,i,i", steps, below[:-1], below[-1] - below[:-1]))
+        if steps.sum() <= 1 + 1e-15:
+            return total
+        line = np.append(0.0, np.cumsum(steps))
+        far = np.searchsorted(line, line - 1)
+        beyond = (
+            np.append(0.0, below)[far] * (line - 1) - np.append(0.0, np.cumsum(counts * line))[far]
+        )
+        return total + cls.bend * float(np.sum(counts * beyond))
+
+
+@inline
+def or_fill(gap: Lanes, factor: Any) -> Lanes:
+    """The gaps, with the fill in place of the NaN that a missing value gave."""
+    return where(gap == gap, gap, factor.fill)
+
+
+@inline
+def outside(value: Any, box: Any) -> Lanes:
+    """How far a stretch lies outside a box; negative if they overlap."""
+    return max(box.low - value[1], value[0] - box.high)

@@ -1,0 +1,65 @@
+"""Numbers, in one plane."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..jit import inline
+from ..lanes import Lanes, magnitude, read
+from .form import Form, or_fill, outside
+
+if TYPE_CHECKING:
+    from ..layout import Slot
+
+
+class Interval(Form):
+    is_number = is_ordered = True
+
+    @staticmethod
+    @inline
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+        return or_fill(min(magnitude(read(x, i) - read(y, j)), factor.cap), factor)
+
+    @staticmethod
+    @inline
+    def least_gap(value: Any, box: Any, step: Any) -> Lanes:
+        return outside(value, box)
+
+    @classmethod
+    def cheapest(cls, a: "Slot", b: "Slot") -> type[Form]:
+        if b.term.form is not Interval:  # the other table's numbers need more digits
+            return b.term.form
+        if max(a.high - b.low, b.high - a.low) > a.term.cap:
+            return Interval
+        if not (a.gaps or b.gaps):
+            return Complete
+        return Averaged if a.term.fill else Uncapped
+
+
+class Complete(Interval):
+    """No value is missing, and no difference exceeds the cap."""
+
+    @staticmethod
+    @inline
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+        return magnitude(read(x, i) - read(y, j))
+
+    @staticmethod
+    def cost(x_planes: int, y_planes: int) -> float:
+        return 1.0
+
+
+class Uncapped(Interval):
+    """No difference exceeds the cap, and missing values add nothing."""
+
+    @staticmethod
+    @inline
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+        return max(0.0, magnitude(read(x, i) - read(y, j)))  # turns NaN into 0
+
+
+class Averaged(Interval):
+    """No difference exceeds the cap."""
+
+    @staticmethod
+    @inline
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+        return or_fill(magnitude(read(x, i) - read(y, j)), factor)

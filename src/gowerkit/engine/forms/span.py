@@ -1,0 +1,38 @@
+"""Runs of tied ranks, as the first and the last of each."""
+
+from typing import Any
+
+import numpy as np
+
+from ..jit import inline
+from ..lanes import LANES, Lanes, read
+from ..terms import Floats, Term
+from .form import Form, or_fill, outside
+
+
+class Span(Form):
+    is_ordered = has_last = True
+
+    @staticmethod
+    @inline
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+        apart = max(read(x, i) - read(y, j + LANES), read(y, j) - read(x, i + LANES))
+        return or_fill(max(min(apart, factor.cap), 0.0), factor)
+
+    @staticmethod
+    @inline
+    def least_gap(value: Any, box: Any, step: Any) -> Lanes:
+        return outside(value, box)
+
+    @staticmethod
+    def coarse(term: Term) -> Term:
+        return term
+
+    @classmethod
+    def sum_of_gaps(cls, term: Term, counts: Floats | None) -> float:
+        found = cls.line(term)
+        assert found
+        line, sizes = found[0], np.bincount(found[1], counts)
+        lower = np.cumsum(sizes) - sizes
+        higher = sizes.sum() - lower - sizes
+        return float(sizes @ (line.first * lower - line.last * higher) / term.cap)

@@ -1,0 +1,71 @@
+"""The mean partial distances at which gaps count.
+
+They come from binned values and are rounded, so a table gives the same ones in any order of its
+rows, and whether it is whole or tallied piece by piece.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..columns import Kind
+from ..engine.means import mean_distance
+from ..engine.terms import FILL_STEPS, Floats, Integers, Term
+from ..table import Name, Table
+from ..table.joining import join_tables
+
+_SAMPLED_ROWS = 2**16
+
+
+def gap_mean(kind: Kind, values: Any, counts: Floats | None = None) -> float | None:
+    """None if no two rows can be compared. `counts` are those of a `Tally`."""
+    terms = _binned(kind, values)
+
+    def sample(rows: Integers) -> Integers:
+        """Evenly spread over the rows in the order of their values, then shuffled."""
+        rows = rows[np.argsort(kind.fingerprints(values, terms[0])[rows])]
+        ends = np.cumsum(np.ones(len(rows)) if counts is None else counts[0, rows])
+        size = int(min(_SAMPLED_ROWS, ends.max(initial=0)))
+        chosen = np.random.default_rng(0).permutation(size) + 0.5
+        places: Integers = np.searchsorted(ends, chosen * ends.max(initial=0) / max(size, 1))
+        return rows[places]
+
+    mean = mean_distance(terms, sample, counts)
+    if math.isnan(mean):
+        return None
+    fraction, exponent = math.frexp(mean)
+    return min(1.0, math.ldexp(round(fraction * FILL_STEPS) / FILL_STEPS, exponent))
+
+
+def _binned(kind: Kind, values: Any) -> list[Term]:
+    return [term.form.coarse(term) for term in kind.encode(values)]
+
+
+class Tally(NamedTuple):
+    """A variable's columns with one row for each bin, and the rows in each, [term, row]."""
+
+    table: Table
+    counts: Floats
+
+    @classmethod
+    def of(cls, kind: Kind, name: Name, table: Table, counts: Floats | None = None) -> "Tally":
+        values = kind.read(table, name)
+        terms = _binned(kind, values)
+        sums = np.zeros((len(terms), table.rows))
+        for at, term in enumerate(terms):
+            keys = kind.fingerprints(values, term)
+            _, firsts, bins = np.unique(keys, return_index=True, return_inverse=True)
+            sums[at, firsts] = np.bincount(bins, None if counts is None else counts[at])
+        rows = np.flatnonzero(sums.any(axis=0))
+        columns = {source: table[source].take(rows).compact() for source in kind.sources(name)}
+        return cls(Table(columns, len(rows), columns.__getitem__), sums[:, rows])
+
+    @classmethod
+    def joined(cls, kind: Kind, name: Name, parts: Sequence["Tally"]) -> "Tally":
+        tables, counts = zip(*parts, strict=True)
+        return cls.of(kind, name, join_tables(tables), np.hstack(counts))
+
+    def mean(self, kind: Kind, name: Name) -> float | None:
+        return gap_mean(kind, kind.read(self.table, name), self.counts)

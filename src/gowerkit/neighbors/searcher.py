@@ -1,0 +1,77 @@
+"""Exact searches among encoded rows, for `Index` and for every job that needs neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.lanes import LANES
+from ..engine.scheduler import Scheduler
+from ..engine.terms import Floats, Mask, Term, blank_rows
+from .graphs import Adjacency
+from .tasks import find_nearest, find_within
+from .tree import NO_CLASS, Arranged, arrange, grow_tree, restrict
+
+_FEWEST_FOR_A_TREE = 128  # queries; fewer scan the table in less time than building takes
+_FEWEST_PAIRS = 500_000
+
+
+class Neighbors(NamedTuple):
+    """For each query, its nearest rows' distances and positions, nearest first."""
+
+    distances: Floats
+    indices: NDArray[np.int64]
+
+
+class Searcher:
+    """Rows match only within their class, and a row with no value matches none.
+
+    `asked` is the number of queries to come, if that is known.
+    """
+
+    def __init__(
+        self,
+        terms: list[Term],
+        scheduler: Scheduler,
+        classes: Floats | None = None,
+        asked: int | None = None,
+    ) -> None:
+        rows = terms[0].rows
+        split = asked is None or (
+            min(rows, asked) >= _FEWEST_FOR_A_TREE and rows * asked > _FEWEST_PAIRS
+        )
+        self.rows = arrange(terms, _without_blanks(terms, classes), split, scheduler)
+        self.tree = grow_tree(self.rows, scheduler)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (*self.rows.packed.panels, self.tree.boxes))
+
+    def queries(
+        self, terms: list[Term], scheduler: Scheduler, classes: Floats | None = None
+    ) -> Arranged:
+        """Other rows, made ready to search with. `self.rows` serves for the table's own."""
+        if classes is None and len(self.rows.rows.classes):
+            classes = np.zeros(terms[0].rows)
+        split = terms[0].rows > LANES and self.rows.depths is not None
+        return arrange(terms, _without_blanks(terms, classes), split, scheduler)
+
+    def nearest(
+        self, queries: Arranged, k: int, scheduler: Scheduler, allowed: Mask | None = None
+    ) -> Neighbors:
+        """Among all rows, or those `allowed`. With `self.rows` and all, none finds itself."""
+        table, tree = self.rows, self.tree
+        if allowed is not None:
+            table, tree = restrict(table, tree, allowed)
+        heaps = find_nearest(queries, table, tree, k, scheduler)
+        return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
+
+    def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:
+        return Adjacency(*find_within(queries, self.rows, self.tree, radius, scheduler))
+
+
+def _without_blanks(terms: list[Term], classes: Floats | None) -> Floats | None:
+    if len(blank := blank_rows(terms)):
+        classes = np.zeros(terms[0].rows) if classes is None else classes.copy()
+        classes[blank] = NO_CLASS
+    return classes
