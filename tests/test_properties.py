@@ -30,7 +30,7 @@ def test_each_kind_alone_and_its_mean(sort, missing):
     table, options = random_case(90, [sort], gaps=0.15, missing=missing)
     expected = reference.matrix(table, **options)
     assert_close(gk.matrix(table, **options), expected)
-    (summary,) = gk.fit(table, **options)._definition.summaries.values()
+    (summary,) = gk.fit(table, **options, weights="balanced")._definition.summaries.values()
     if missing == "average":  # which leaves the mean of the pairs without a gap as it is
         expected = reference.matrix(table, **options | {"missing": "skip"})
     assert_close(summary.mean, np.nanmean(squareform(expected, checks=False)))

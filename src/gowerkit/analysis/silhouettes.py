@@ -32,7 +32,8 @@ def silhouette(
     terms, placed = without_blank_rows(definition.encode(values))
     if not len(placed):
         raise GowerError("No row has a value in the columns that are compared.")
-    clusters = distinct_values(clusters[placed].astype(float))[1]
+    if len(placed) < table.rows:
+        clusters = distinct_values(clusters[placed].astype(float))[1]
     if not clusters.any():
         raise GowerError("All rows have the same label. A silhouette needs two or more clusters.")
     widths = np.zeros(table.rows)

@@ -9,7 +9,7 @@ import numpy as np
 from .fill import fill
 from .layout import pack
 from .scheduler import Scheduler, spans
-from .terms import ABSENT, MISSING, PRESENT, Floats, Integers, Term
+from .terms import Floats, Integers, Term
 
 Sampler = Callable[[Integers], Integers]  # from the rows with a value, some in random order
 
@@ -23,16 +23,18 @@ def mean_distance(terms: list[Term], sample: Sampler, counts: Floats | None = No
     """
     total = compared = 0.0
     for at, term in enumerate(terms):
-        states, own = term.states(term.planes[0]), None if counts is None else counts[at]
-        present, absent = (_count(states == state, own) for state in (PRESENT, ABSENT))
+        own, missing = None if counts is None else counts[at], term.missing()
+        known = term.take(~missing) if missing.any() else term
+        if own is not None:
+            own = own[~missing]
+        absent = _count(known.planes[0] == 0, own) if term.asymmetric else 0
+        present = (known.rows if own is None else own.sum()) - absent
         compared += term.presence * (_pairs(present) + present * absent)
         if not term.form.on_a_line:
-            among = _sampled_mean(term, sample(np.flatnonzero(states == PRESENT)))
+            among = _sampled_mean(term, sample(np.flatnonzero(term.planes[0] > 0)))
             total += term.weight * (present * absent + _pairs(present) * among)
         elif present + absent > 1:
-            if not (known := states != MISSING).all():
-                term, own = term.take(known), None if own is None else own[known]
-            total += term.weight * term.form.sum_of_gaps(term, own)
+            total += term.weight * term.form.sum_of_gaps(known, own)
     return float(total / compared) if compared else np.nan
 
 

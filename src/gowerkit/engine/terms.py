@@ -79,9 +79,11 @@ def blank_rows(terms: list[Term]) -> Integers:
 
 def without_blank_rows(terms: list[Term]) -> tuple[list[Term], Integers]:
     """The terms of the other rows, and their positions."""
-    blank = blank_rows(terms)
-    kept = np.delete(np.arange(terms[0].rows), blank)
-    return [term.take(kept) for term in terms] if len(blank) else terms, kept
+    rows = np.arange(terms[0].rows)
+    if not len(blank := blank_rows(terms)):
+        return terms, rows
+    rows = np.delete(rows, blank)
+    return [term.take(rows) for term in terms], rows
 
 
 def stack_terms(first: list[Term], second: list[Term]) -> list[Term]:

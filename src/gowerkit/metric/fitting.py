@@ -135,9 +135,9 @@ def _learn(
         whole, rows = _whole(definition, tables, values), sum(table.rows for table in tables)
         if rows * len(kinds) < _THREADED_CELLS:
             scheduler = Scheduler(1, scheduler.progress)
-        definition = _with_summaries(definition, whole, scheduler)
         if definition.missing == "average" or (described and definition.missing == "auto"):
             definition = definition.measuring(whole, whole, scheduler)
+        definition = _with_summaries(definition, whole, automatic == "balanced", scheduler)
         if automatic == "balanced":
             means = {name: summary.mean for name, summary in definition.summaries.items()}
             definition = replace(definition, weights=balanced_weights(means, units(kinds, groups)))
@@ -147,9 +147,14 @@ def _learn(
     return definition, [{name: each[name] for name in weighed} for each in values]
 
 
-def _with_summaries(definition: Definition, values: Values, scheduler: Scheduler) -> Definition:
+def _with_summaries(
+    definition: Definition, values: Values, exact: bool, scheduler: Scheduler
+) -> Definition:
+    means = {} if exact else definition.means
     summaries = scheduler.map(
-        lambda name: summarise(definition.kinds[name], values[name], definition.missing),
+        lambda name: summarise(
+            definition.kinds[name], values[name], definition.missing, means.get(name)
+        ),
         list(values),
     )
     return replace(definition, summaries=dict(zip(values, summaries, strict=True)))

@@ -20,9 +20,12 @@ class Summary:
     notes: tuple[str, ...]
 
 
-def summarise(kind: Kind, values: Any, missing: str) -> Summary:
-    terms, gaps = kind.encode(values), kind.gaps(values)
-    mean = mean_distance(distinct(terms) if missing == "distinct" else terms, _sample)
+def summarise(kind: Kind, values: Any, missing: str, rough_mean: float | None = None) -> Summary:
+    """The exact mean costs a sort, which a `rough_mean` above 0 saves."""
+    gaps, mean = kind.gaps(values), rough_mean
+    if not mean:
+        terms = kind.encode(values)
+        mean = mean_distance(distinct(terms) if missing == "distinct" else terms, _sample)
     if gaps.all():
         notes = ["has no values"]
     elif not mean > 0 and len(gaps) > 1:

@@ -100,15 +100,14 @@ def bound(
         first = load(outline.first, at)
         if step.short_cut == _COMPLETE:
             total = multiply_add(max(first, box.low) - min(first, box.high), step.scale, total)
-            continue
-        if step.short_cut == _FEW_LABELS:
+        elif step.short_cut == _FEW_LABELS:
             lacking = (load(outline.words, at) & box.lacking) != 0
             total = where(lacking, multiply_add(spread(box.ceiling), step.scale, total), total)
-        else:
+            if step.fill:
+                filled = multiply_add(spread(step.fill), step.scale, total)
+                total = where(first == first, total, filled)
+        elif box.ceiling or step.fill:
             value = first, load(outline.last, at), load(outline.words, at)
             gap = min(max(0.0, _least_gap(step.form, (value, box, step))), box.ceiling)
             total = multiply_add(where(first == first, gap, step.fill), step.scale, total)
-            continue
-        if step.fill:
-            total = where(first == first, total, multiply_add(spread(step.fill), step.scale, total))
     return min(total / presence(plan, node_bytes, query_bytes), 1.0)

@@ -34,9 +34,10 @@ class Screen(NamedTuple):
     numbers: int  # how many of them, listed first, are numbers and not labels
     steps: float  # in a weight of 1
     gaps: bool
+    fills: bool
 
 
-NO_SCREEN = Screen(np.empty(0, _GAUGE), 0, 0.0, False)
+NO_SCREEN = Screen(np.empty(0, _GAUGE), 0, 0.0, False, False)
 
 
 def make_screen(table: Packed) -> Screen:
@@ -53,7 +54,13 @@ def make_screen(table: Packed) -> Screen:
         return NO_SCREEN
     steps = min(MOST_STEPS / total, _TOP / max(slot.term.weight for _, slot in chosen)) * 0.999
     gauges = [_gauge(at, slot, steps * slot.term.weight) for at, slot in chosen]
-    return Screen(np.array(gauges, _GAUGE), len(numbers), steps, any(s.gaps for _, s in chosen))
+    return Screen(
+        np.array(gauges, _GAUGE),
+        len(numbers),
+        steps,
+        any(s.gaps for _, s in chosen),
+        any(s.term.fill for _, s in chosen),
+    )
 
 
 def _gauge(at: int, slot: Slot, steps: float) -> tuple[Any, ...]:
@@ -95,7 +102,10 @@ def steps_apart(
     start = leaf * (count + 1) * LANES
     marks = query, lanes, table, start
     if screen.gaps:
-        totals = _add(_gap_or_fill, screen, marks, 0, screen.numbers, totals)
+        if screen.fills:
+            totals = _add(_gap_or_fill, screen, marks, 0, screen.numbers, totals)
+        else:
+            totals = _add(_gap_if_known, screen, marks, 0, screen.numbers, totals)
         return _add(_mismatch_or_fill, screen, marks, screen.numbers, count, totals)
     # |a - b| = a + b - 2 min(a, b) saves an instruction a term. Overflows cancel out.
     one, other = _add(_lesser, screen, marks, 0, screen.numbers, totals)
@@ -126,6 +136,12 @@ def _lesser(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
 @inline
 def _mismatch(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
     return where(a != b, total + gauge.steps, total)
+
+
+@inline
+def _gap_if_known(total: Lanes, a: Lanes, b: Lanes, gauge: Any) -> Lanes:
+    gap = magnitude(a - b)
+    return where(gap <= _TOP, total + gap, total)
 
 
 @inline

@@ -1,5 +1,6 @@
 """All that the engine, the searcher and the sums need to know of a form."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -82,10 +83,14 @@ class Form:
     @staticmethod
     def coarse(term: Term) -> Term:
         """The term with its values moved to the nearest of a bounded number of bins."""
-        step = np.ldexp(1 / _BINS, np.frexp(term.cap)[1] - 1)  # a power of two divides exactly
-        with np.errstate(over="ignore"):
-            bins = (np.rint(plane / step).clip(-1e200, 1e200) for plane in term.planes)
-            return replace(term, planes=tuple(bins), cap=float(term.cap / step))
+        scale = math.ldexp(_BINS, 1 - math.frexp(term.cap)[1])  # a power of two changes no digit
+        largest = 1e308 / max(scale, 1)
+        bins = [np.minimum(plane, largest) for plane in term.planes]
+        for plane in bins:
+            np.maximum(plane, -largest, out=plane)
+            plane *= scale
+            np.rint(plane, out=plane)
+        return replace(term, planes=tuple(bins), cap=term.cap * scale)
 
     @classmethod
     def line(cls, term: Term) -> tuple[Line, Integers] | None:
@@ -105,20 +110,21 @@ class Form:
         """The sum of gap / cap over all pairs. No value is missing, and `counts` repeats rows."""
         points = cls.points(term)
         if counts is None:
-            points, counts = np.sort(points), np.ones(len(points))
+            points, below = np.sort(points), np.arange(1.0, len(points) + 1)
         else:
             order = np.argsort(points)
-            points, counts = points[order], counts[order]
+            points, counts = points[order], np.cumsum(counts[order])
         with np.errstate(over="ignore"):
-            steps = np.diff(points)
-            steps = (steps.real + steps.imag if np.iscomplexobj(steps) else steps) / term.cap
+            steps = points[1:] - points[:-1]
+            if steps.dtype.kind == "c":
+                steps = steps.real + steps.imag
+            steps /= term.cap
         if cls.bend == -1:  # shortening steps to the cap then keeps all gaps and all digits
             np.minimum(steps, 1.0, out=steps)
-        below = np.cumsum(counts)
         total = float(np.einsum("i,i,i", steps, below[:-1], below[-1] - below[:-1]))
         if steps.sum() <= 1 + 1e-15:
             return total
-        line = np.append(0.0, np.cumsum(steps))
+        line, counts = np.append(0.0, np.cumsum(steps)), np.diff(below, prepend=0)
         far = np.searchsorted(line, line - 1)
         beyond = (
             np.append(0.0, below)[far] * (line - 1) - np.append(0.0, np.cumsum(counts * line))[far]
