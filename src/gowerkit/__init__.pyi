@@ -18,6 +18,7 @@ from .columns import Tags as Tags
 from .errors import GowerError as GowerError
 from .errors import GowerWarning as GowerWarning
 from .errors import TooLargeError as TooLargeError
+from .io.reading import read as read
 from .io.saved import load as load
 from .metric.description import Description as Description
 from .metric.explanation import Explanation as Explanation
@@ -27,6 +28,7 @@ from .neighbors import Index as Index
 from .neighbors import Neighbors as Neighbors
 from .neighbors import Within as Within
 from .neighbors import nearest as nearest
+from .page.report import report as report
 from .pairwise import blocks as blocks
 from .pairwise import condensed as condensed
 from .pairwise import matrix as matrix

@@ -1,5 +1,5 @@
-"""The gowerkit command: a thin layer over the library's public calls."""
+"""The gowerkit command: options, messages and exit codes, over the library's public calls."""
 
-from .running import main, start
+from .program import main, start
 
 __all__ = ["main", "start"]

@@ -7,10 +7,9 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..columns import Binary, Circular, Kind, Numeric, Ordinal, Shares, Tags
-from ..columns.choice import SHORTHANDS
+from .. import Binary, Circular, Kind, Numeric, Ordinal, Shares, Tags
+from .._internal import SHORTHANDS, Options
 from ..errors import GowerError, suggestion
-from ..metric.fitting import Options
 
 _KINDS = SHORTHANDS | {
     "log": Numeric(log=True),

@@ -1,22 +1,10 @@
-"""Notes and errors on standard error."""
+"""Notes, warnings and errors on standard error, in the command's own terms."""
 
-import re
+import shlex
 import sys
+from collections.abc import Callable
 
-# The library's remedies name Python arguments; these are the options that do the same.
-_TRANSLATIONS = {
-    r"Ordinal\(levels=\[.*?\]\)": "--levels COLUMN=low,high",
-    r"Binary\(asymmetric=True, present=(.*?)\)\.": r"--present COLUMN=\1.",
-    r"Tags\(separator=';'\)": "--tags 'COLUMN=;'",
-    r"columns=\{(.*?): 'ignore'\}": r"--ignore \1",
-    r"declare the column nominal": "use --kind COLUMN=nominal",
-    r"missing='distinct'": "--missing distinct",
-    r"undefined=": "--undefined",
-    r"weights='(\w+)'": r"--weights \1",
-    r"\bdims\b": "--dims",
-    r"sqrt=True usually": "Leaving out --no-sqrt usually",
-    r"as a timedelta": "with a unit, such as 30d",
-}
+from ..errors import Message, Option, Place
 
 
 def say(message: str) -> None:
@@ -24,7 +12,39 @@ def say(message: str) -> None:
     print(f"gowerkit: {printable}", file=sys.stderr)
 
 
-def in_command_terms(message: str) -> str:
-    for python, option in _TRANSLATIONS.items():
-        message = re.sub(python, option, message)
-    return message
+def as_flag(option: Option) -> str:
+    """The option as it would be typed in a shell."""
+    name = option.name.replace("_", "-")
+    flag = f"-{name}" if len(name) == 1 else f"--{name}"
+    if option.value is None:
+        return flag
+    if option.column is None and isinstance(option.value, bool):
+        return flag if option.value else f"--no-{name}"
+    value = str(option.value) if option.column is None else f"{option.column}={option.value}"
+    # On its own, a value that starts with a dash would be taken for another option.
+    return flag + ("=" if value.startswith("-") else " ") + shlex.quote(value)
+
+
+class Messages:
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self.shows_progress = sys.stderr.isatty() and not quiet
+        # Where each row is in its file, by the title that the library gives the table.
+        self.locators: dict[str, Callable[[int], str]] = {}
+
+    def note(self, message: object) -> None:
+        if not self.quiet:
+            self.show(message)
+
+    def show(self, message: object) -> None:
+        say(self.worded(message))
+
+    def worded(self, message: object) -> str:
+        if isinstance(message, Message):
+            return message.worded(self._in_its_file, as_flag)
+        return str(message)
+
+    def _in_its_file(self, place: Place) -> str:
+        if place.row is None or place.table not in self.locators:
+            return str(place)
+        return f"{self.locators[place.table](place.row)}, column {place.column!r}"

@@ -1,7 +1,10 @@
-"""The options that every subcommand shares."""
+"""The options that subcommands share."""
 
 import argparse
+import re
 from typing import Any
+
+from .paths import InputPath, OutputPath
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -9,6 +12,32 @@ def _assignment(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"expected COLUMN=VALUE, not {text!r}")
     return name, value
+
+
+def _counts(text: str) -> int | range:
+    if not (found := re.fullmatch(r"(\d{1,7})(?:(?:-|\.\.|:)(\d{1,7}))?", text)):
+        raise argparse.ArgumentTypeError(f"expected a number or a range such as 2-8, not {text!r}")
+    return range(int(found[1]), int(found[2]) + 1) if found[2] else int(found[1])
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-k",
+        metavar="N|LOW-HIGH",
+        type=_counts,
+        help="clusters, or a range to choose from by silhouette; default: 2-8",
+    )
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+
+
+def add_class_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN,...",
+        action="append",
+        default=[],
+        help="match only rows that agree on these",
+    )
 
 
 def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
@@ -23,14 +52,20 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag, metavar=metavar, help=help, type=kind, action="append", default=[])
 
     parser.add_argument(
-        "-o", "--output", metavar="OUT", help="its ending sets the format; default: standard output"
+        "-o",
+        "--output",
+        metavar="OUT",
+        type=OutputPath,
+        help="its ending sets the format; default: standard output",
     )
     parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not compared")
     parser.add_argument("--threads", metavar="N", type=int, help="default: all usable processors")
     parser.add_argument("-q", "--quiet", action="store_true", help="no notes or progress bars")
 
     metric = parser.add_argument_group("the distance (repeat an option for more columns)")
-    metric.add_argument("--metric", metavar="JSON", help="a saved metric, in place of these:")
+    metric.add_argument(
+        "--metric", metavar="JSON", type=InputPath, help="a saved metric, in place of these:"
+    )
     repeatable(metric, "--ignore", "COLUMN,...", "leave columns out")
     repeatable(
         metric,

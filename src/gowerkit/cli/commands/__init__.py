@@ -1,6 +1,7 @@
 """One module a subcommand. Its docstring is its help, and it has `add_options` and `run`.
 
-Each imports the library inside `run`, so that --help need not wait for it.
+One that also has `run_remotely` gets --scheduler. An option that names a file has the type
+`InputPath` or `OutputPath`. Heavy imports go inside `run`, so that --help need not wait for them.
 """
 
 from . import cluster, compare, describe, embed, impute, matrix, neighbors, report

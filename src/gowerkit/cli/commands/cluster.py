@@ -6,83 +6,100 @@ examples:
   gowerkit cluster newcomers.csv --model model.json -o assigned.csv
 """
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+import gowerkit as gk
 
 from ..._util.result_table import counted
 from ...errors import GowerError
-from ..options import add_scheduler_option
+from ...page.default_k import default_k
+from ..options import add_search_options
+from ..paths import InputPath, OutputPath
 
 if TYPE_CHECKING:
-    from ...analysis.medoids.clustering import Clustering
     from ..job import Job
+    from ..remote import RemoteJob
 
 
 def add_options(parser: ArgumentParser) -> None:
     add_search_options(parser)
-    parser.add_argument("--save", metavar="JSON", help="keep the clusters for --model")
-    parser.add_argument("--model", metavar="JSON", help="assign the rows to saved clusters")
-    parser.add_argument("--column", metavar="NAME", default="cluster", help="default: cluster")
-    add_scheduler_option(parser)
-
-
-def add_search_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "-k",
-        metavar="N|LOW-HIGH",
-        type=_counts,
-        help="clusters, or a range to choose from by silhouette; default: 2-8",
+        "--save", metavar="JSON", type=OutputPath, help="keep the clusters for --model"
     )
-    parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+    parser.add_argument(
+        "--model", metavar="JSON", type=InputPath, help="assign the rows to saved clusters"
+    )
+    parser.add_argument("--column", metavar="NAME", default="cluster", help="default: cluster")
 
 
-def _counts(text: str) -> int | range:
-    if not (found := re.fullmatch(r"(\d{1,7})(?:(?:-|\.\.|:)(\d{1,7}))?", text)):
-        raise ArgumentTypeError(f"expected a number or a range such as 2-8, not {text!r}")
-    return range(int(found[1]), int(found[2]) + 1) if found[2] else int(found[1])
+def run(job: "Job", options: Namespace) -> None:
+    import polars as pl
+
+    from ...io.writing import check_output, write_array, write_table
+    from ..results import input_rows, require_free
+
+    is_array = check_output(options.output, *job.source.cells.shape).ending == ".npy"
+    require_free(job, [] if is_array else [options.column])
+    if options.model:
+        labels = _saved_clusters(job, options).predict(job.table, **job.execution)
+    else:
+        found = _find_clusters(job, options, gk.kmedoids, job.columns)
+        _note_profile(job, found, job.row_names)
+        labels = found.labels
+    if is_array:
+        write_array([labels], labels.shape, "int64", options.output)
+    else:
+        labelled = input_rows(job).with_columns(pl.Series(options.column, labels))
+        write_table([labelled], options.output)
+    if options.save:
+        found.save(options.save)
 
 
-def find_clusters(job: "Job", options: Namespace) -> "Clustering":
-    k = range(2, max(3, min(9, job.rows))) if options.k is None else options.k
-    found = job.kmedoids(k, options.seed)
-    if found.scores:
-        scores = ", ".join(f"{count}: {score:.3f}" for count, score in found.scores.items())
-        job.note(f"Chose k = {found.k} by mean silhouette ({scores}).")
+def run_remotely(job: "RemoteJob", options: Namespace) -> None:
+    from ... import dask as on_dask
+    from ..remote import check_parts_output, write_parts
+    from ..remote_results import labelled_parts
+    from ..results import require_free
+
+    check_parts_output(options.output)
+    require_free(job, [options.column])
+    with job.connected():
+        if options.model:
+            found = _saved_clusters(job, options)
+        else:
+            found = _find_clusters(job, options, on_dask.kmedoids, job.pieces)
+            _note_profile(job, found)
+        labels = on_dask.predict(found, job.pieces, **job.execution)
+        write_parts(labelled_parts(job.pieces, options.column, labels), options.output)
+        if options.save:
+            found.save(options.save)
+
+
+def _find_clusters(
+    job: "Job", options: Namespace, kmedoids: Callable[..., "gk.Clustering"], table: Any
+) -> "gk.Clustering":
+    k = default_k(job.rows) if options.k is None else options.k
+    found = kmedoids(table, k, options.seed, metric=job.metric, **job.execution)
+    note_choice(job, found)
     return found
 
 
-def note_profile(job: "Job", found: "Clustering", names: Any = None) -> None:
+def note_choice(job: "Job", found: "gk.Clustering") -> None:
+    if found.scores:
+        scores = ", ".join(f"{count}: {score:.3f}" for count, score in found.scores.items())
+        job.note(f"Chose k = {found.k} by mean silhouette ({scores}).")
+
+
+def _note_profile(job: "Job", found: "gk.Clustering", names: Any = None) -> None:
     for row in found.profile():
         medoid = row["medoid"] if names is None else names[row["medoid"]]
         size, traits = counted(row["size"], "row"), "; ".join(row["traits"])
         job.note(f"Cluster {row['cluster']}: {size} around row {medoid}. {traits}")
 
 
-def run(job: "Job", options: Namespace) -> None:
-    import polars as pl
-
-    from ..passing import passed_through, require_free
-    from ..writing import check_output, write_array, write_table
-
-    is_array = check_output(options.output, *job.source.cells.shape) == ".npy"
-    require_free(job, [] if is_array else [options.column])
-    if options.model:
-        labels = saved_clusters(job, options).predict(job.table, **job.execution)
-    else:
-        found = find_clusters(job, options)
-        note_profile(job, found, job.row_names(job.source))
-        labels = found.labels
-    if is_array:
-        write_array([labels], labels.shape, "int64", options.output)
-    else:
-        labelled = passed_through(job).with_columns(pl.Series(options.column, labels))
-        write_table([labelled], options.output)
-    if options.save:
-        found.save(options.save)
-
-
-def saved_clusters(job: "Job", options: Namespace) -> Any:
+def _saved_clusters(job: "Job", options: Namespace) -> Any:
     if options.k is not None or options.save:
         raise GowerError("--model applies saved clusters, so it takes neither -k nor --save.")
     if not hasattr(job.saved, "predict"):

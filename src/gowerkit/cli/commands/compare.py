@@ -15,20 +15,24 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE ROW ROW [options]"
     parser.add_argument(
         "rows", metavar="ROW", nargs=2, help="a position from 0, or a value of --id"
     )
 
 
 def run(job: "Job", options: Namespace) -> None:
-    from ..writing import write_report
+    from ...io.writing import write_result_table
 
-    a, b = (job.table[_position(job, row)] for row in options.rows)
-    write_report(job.metric.explain(a, b), options.output)
+    a, b = (_position(job, row) for row in options.rows)
+    # To the library, these are two tables of one row.
+    job.messages.locators["a"] = lambda _: job.source.locate(a)
+    job.messages.locators["b"] = lambda _: job.source.locate(b)
+    write_result_table(job.metric.explain(job.table[a], job.table[b]), options.output)
 
 
 def _position(job: "Job", row: str) -> int:
-    names, column = job.row_names(job.source), job.options.id
+    names, column = job.row_names, job.options.id
     found = (names.cast(str) == row).arg_true()
     if len(found) == 1:
         return int(found[0])

@@ -17,10 +17,11 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(job: "Job", options: Namespace) -> None:
-    from ..writing import write_report
+    from ...io.writing import write_result_table
 
+    job.notes_doubtful_columns = False  # the description has those notes
     if str(options.output).lower().endswith(".json"):
         job.metric.save(options.output)
-        write_report(job.metric.describe(), None)
+        write_result_table(job.metric.describe(), None)
     else:
-        write_report(job.metric.describe(), options.output)
+        write_result_table(job.metric.describe(), options.output)

@@ -8,6 +8,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+import gowerkit as gk
+
 if TYPE_CHECKING:
     from ..job import Job
 
@@ -25,17 +27,18 @@ def add_options(parser: ArgumentParser) -> None:
 def run(job: "Job", options: Namespace) -> None:
     import polars as pl
 
-    from ...analysis.embedding import pcoa
-    from ..passing import passed_through, require_free
-    from ..writing import check_output, write_array, write_table
+    from ...io.writing import check_output, write_array, write_table
+    from ..results import input_rows, require_free
 
-    is_array = check_output(options.output, *job.source.cells.shape) == ".npy"
+    is_array = check_output(options.output, *job.source.cells.shape).ending == ".npy"
     names = [f"{options.column}{at + 1}" for at in range(min(options.dims, len(job.table)))]
     require_free(job, [] if is_array else names)
-    space = pcoa(job.columns, options.dims, not options.no_sqrt, metric=job.metric, **job.execution)
+    space = gk.pcoa(
+        job.columns, options.dims, not options.no_sqrt, metric=job.metric, **job.execution
+    )
     job.note(f"The axes explain {', '.join(f'{share:.1%}' for share in space.explained)}.")
     if is_array:
         write_array([space.coordinates], space.coordinates.shape, "float64", options.output)
     else:
         axes = map(pl.Series, names, space.coordinates.T)
-        write_table([passed_through(job).with_columns(axes)], options.output)
+        write_table([input_rows(job).with_columns(axes)], options.output)

@@ -8,7 +8,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from .neighbors import add_class_option, class_columns
+import gowerkit as gk
+
+from ..._util.result_table import counted
+from ..options import add_class_option
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -20,14 +23,11 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(job: "Job", options: Namespace) -> None:
-    from ..._util.result_table import counted
-    from ...analysis.imputation.donors import impute
-    from ..passing import passed_through
-    from ..writing import check_output, write_table
+    from ...io.writing import check_output, write_table
+    from ..results import input_rows
 
     check_output(options.output, *job.source.cells.shape)
-    by = class_columns(job, options)
-    filled = impute(job.table, options.k, by=by, metric=job.metric, **job.execution)
-    write_table([passed_through(job, filled)], options.output)
+    filled = gk.impute(job.table, options.k, by=job.by or None, metric=job.metric, **job.execution)
+    write_table([input_rows(job, filled)], options.output)
     gaps = [sum(t.fill_nan(None).null_count().row(0)) for t in (job.table, filled)]
     job.note(f"Filled {counted(gaps[0] - gaps[1], 'gap')}.")

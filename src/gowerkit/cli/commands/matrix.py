@@ -11,40 +11,60 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...errors import GowerError, TooLargeError
-from ..options import add_scheduler_option
+import gowerkit as gk
+
+from ..._util.atomic_files import new_folder
+from ...errors import GowerError, Place, TooLargeError
 
 if TYPE_CHECKING:
     from ..job import Job
+    from ..remote import RemoteJob
 
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dtype", choices=["float64", "float32"], default="float64", help="default: float64"
     )
-    add_scheduler_option(parser)
 
 
 def run(job: "Job", options: Namespace) -> None:
     import numpy as np
 
     from ..._util.machine import require_memory
-    from ...pairwise import blocks
-    from ..writing import TEXT_FORMATS, check_output, write_array, write_table
+    from ...io.writing import check_output, write_array, write_table
 
-    rows, dtype = len(job.source.cells), np.dtype(options.dtype)
-    ending = check_output(options.output, rows, rows + 1)
-    if not (is_array := ending == ".npy") and ending not in TEXT_FORMATS:
-        require_memory(2 * rows**2 * dtype.itemsize, f"A {ending} matrix", "Write .npy or CSV.")
+    rows, dtype = job.rows, np.dtype(options.dtype)
+    writer = check_output(options.output, rows, rows + 1)
+    is_array = writer.ending == ".npy"
+    if not is_array and not writer.is_text:
+        size = 2 * rows**2 * dtype.itemsize
+        require_memory(size, f"A {writer.ending} matrix", "Write .npy or CSV.")
     # As text, a distance takes a little over twice its bytes.
     _require_disk(options.output, rows, dtype.itemsize * (1 if is_array else 2.4))
-    parts = blocks(job.columns, dtype=dtype, metric=job.metric, **job.execution)
+    parts = gk.blocks(job.columns, dtype=dtype, metric=job.metric, **job.execution)
     if is_array:
         write_array(parts, (rows, rows), options.dtype, options.output)
     else:
         write_table(_frames(job, parts), options.output, header=bool(options.id))
-    if options.output:
-        job.note(f"Wrote {rows:,} x {rows:,} distances to {options.output}.")
+    _note_written(job, options.output)
+
+
+def run_remotely(job: "RemoteJob", options: Namespace) -> None:
+    from ... import dask as on_dask
+
+    if not str(options.output).lower().endswith(".zarr"):
+        raise GowerError("With --scheduler, a matrix is written to Zarr. Give -o NAME.zarr.")
+    with job.connected(), new_folder(options.output) as draft:
+        distances = on_dask.matrix(
+            job.pieces, None, options.dtype, metric=job.metric, **job.execution
+        )
+        distances.to_zarr(str(draft))
+    _note_written(job, options.output)
+
+
+def _note_written(job: "Job", path: str | None) -> None:
+    if path:
+        job.note(f"Wrote {job.rows:,} x {job.rows:,} distances to {path}.")
 
 
 def _frames(job: "Job", parts: Iterator[Any]) -> Iterator[Any]:
@@ -52,11 +72,12 @@ def _frames(job: "Job", parts: Iterator[Any]) -> Iterator[Any]:
     import polars as pl
 
     column, start = job.options.id, 0
-    names = job.row_names(job.source).cast(str).alias(column or "")
+    names = job.row_names.cast(str).alias(column or "")
     if column and (unfit := names.is_duplicated() | names.is_null() | (names == column)).any():
         raise GowerError(
-            f"Column {column!r}, row {unfit.arg_true()[-1]}: an identifier is missing or "
-            "repeated. Give each row its own, or use --ignore in place of --id."
+            Place(column).at(unfit.arg_true()[-1]),
+            ": an identifier is missing or repeated. Give each row its own, or use --ignore in "
+            "place of --id.",
         )
     for part in parts:
         frame = pl.from_numpy(part, names.to_list() if column else None, orient="row")

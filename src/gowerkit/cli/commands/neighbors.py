@@ -6,59 +6,43 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import gowerkit as gk
 
 from ..._util.result_table import counted
-from ..options import add_scheduler_option
+from ..options import add_class_option
+from ..paths import InputPath
 
 if TYPE_CHECKING:
     from ..job import Job
+    from ..remote import RemoteJob
 
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("-k", metavar="N", type=int, default=5, help="neighbours a row; default: 5")
     parser.add_argument(
-        "--query", metavar="FILE", help="rows to find neighbours for; default: FILE's own"
+        "--query",
+        metavar="FILE",
+        type=InputPath,
+        help="rows to find neighbours for; default: FILE's own",
     )
     add_class_option(parser)
-    add_scheduler_option(parser)
-
-
-def add_class_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--by",
-        metavar="COLUMN,...",
-        action="append",
-        default=[],
-        help="match only rows that agree on these",
-    )
-
-
-def class_columns(job: "Job", options: Namespace) -> list[str] | None:
-    from ..declarations import names_in
-
-    by = [name for text in options.by for name in names_in(text, job.source.cells.columns)]
-    job.also_read(by)
-    return by or None
 
 
 def run(job: "Job", options: Namespace) -> None:
-    from ...neighbors import nearest
-    from ..writing import check_output, write_table
+    from ...io.writing import check_output, write_table
+    from ..results import neighbor_table
 
-    by = class_columns(job, options)
-    source, queries = (
-        job.other_table(options.query, "queries") if options.query else (job.source, None)
-    )
+    source, queries = job.source, None
+    if options.query:
+        source, queries = job.other_table(options.query, "queries")
     check_output(options.output, len(source.cells) * options.k, 4)
-    distances, indices = nearest(
-        job.columns, queries, options.k, by=by, metric=job.metric, **job.execution
+    distances, indices = gk.nearest(
+        job.columns, queries, options.k, by=job.by or None, metric=job.metric, **job.execution
     )
-    names, neighbours = (
-        job.row_names(source),
-        job.row_names(job.source).gather(indices[indices >= 0]),
-    )
-    write_table([listed(distances, indices, names, neighbours)], options.output)
+    names, neighbours = source.row_names(options.id), job.row_names.gather(indices[indices >= 0])
+    write_table([neighbor_table(distances, indices, names, neighbours)], options.output)
     if short := int((indices[:, -1] < 0).sum()):
         job.note(
             f"{counted(short, 'row')} {'has' if short == 1 else 'have'} fewer than "
@@ -66,11 +50,16 @@ def run(job: "Job", options: Namespace) -> None:
         )
 
 
-def listed(distances: Any, indices: Any, names: Any, neighbours: Any) -> Any:
-    """The result's table, from the queries' names and those of the neighbours found."""
-    import polars as pl
+def run_remotely(job: "RemoteJob", options: Namespace) -> None:
+    from ... import dask as on_dask
+    from ..remote import check_parts_output, open_folder, write_parts
+    from ..remote_results import neighbor_parts
 
-    found = indices >= 0
-    rows, ranks = found.nonzero()
-    columns = names.gather(rows), ranks + 1, neighbours, distances[found]
-    return pl.DataFrame(dict(zip(("row", "rank", "neighbor", "distance"), columns, strict=True)))
+    check_parts_output(options.output)
+    with job.connected():
+        queries = open_folder(options.query) if options.query else None
+        found = on_dask.nearest(
+            job.pieces, queries, options.k, by=job.by or None, metric=job.metric, **job.execution
+        )
+        parts = neighbor_parts(job.pieces, queries or job.pieces, found, options.id)
+        write_parts(parts, options.output)

@@ -1,37 +1,25 @@
-"""The input's rows on their way to the output."""
+"""The input's cells on their way to the output, spelt as they came."""
 
 import re
-from collections.abc import Iterable
 
 import polars as pl
 
-from ..errors import GowerError
-from .job import Job
-from .reading import numbers
-from .writing import TEXT_FORMATS, format_of
+from ..source import Source
+from . import numbers
 
 
-def require_free(job: Job, names: Iterable[str]) -> None:
-    for name in names:
-        if name in job.source.cells:
-            raise GowerError(
-                f"{job.source.name} already has a column {name!r}. Choose another with --column."
-            )
+def as_written(
+    source: Source, read: pl.DataFrame, filled: pl.DataFrame, is_text: bool
+) -> pl.DataFrame:
+    """The source's cells for a text format. Another format gets numbers and dates as such.
 
-
-def passed_through(job: Job, table: pl.DataFrame | None = None) -> pl.DataFrame:
-    """The cells as they were written. A format with types gets numbers and dates as such.
-
-    `table` is the job's table with some of its gaps filled.
+    `read` is the source's typed table, and `filled` is that with any of its gaps filled.
     """
-    table = job.table if table is None else table
-    if not job.source.is_text:
-        return table
-    columns = [
-        _with_fills(text, job.table[text.name], table[text.name]) for text in job.source.cells
-    ]
-    if format_of(job.options.output) not in TEXT_FORMATS:
-        columns = [_typed(text, table[text.name]) for text in columns]
+    if not source.is_text:
+        return filled
+    columns = [_with_fills(text, read[text.name], filled[text.name]) for text in source.cells]
+    if not is_text:
+        columns = [_typed(text, filled[text.name]) for text in columns]
     return pl.DataFrame(columns)
 
 

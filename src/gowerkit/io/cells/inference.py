@@ -1,6 +1,5 @@
 """Gives each column of text its type, from every row, and refuses what is ambiguous."""
 
-from argparse import Namespace
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -9,10 +8,11 @@ from typing import NoReturn
 import polars as pl
 
 from ..._util.machine import usable_cpus
-from ...errors import GowerError
+from ...errors import GowerError, Option, Part
 from ...table.values import BOOLEAN, TEXT
+from ..options import ReadOptions
+from ..source import Source
 from . import dates, numbers
-from .source import Source
 
 MEASURED = "numbers or dates"
 
@@ -21,7 +21,7 @@ _TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 _INITIALS = {"t": True, "f": False, "y": True, "n": False}
 
 
-def typed(source: Source, wanted: Mapping[str, str | None], options: Namespace) -> pl.DataFrame:
+def typed(source: Source, wanted: Mapping[str, str | None], options: ReadOptions) -> pl.DataFrame:
     """The source's table. A column that is wanted as None stays as it is; one that is wanted as
     TEXT, BOOLEAN or MEASURED must be that; others become what they look like."""
     if not source.is_text:
@@ -32,7 +32,7 @@ def typed(source: Source, wanted: Mapping[str, str | None], options: Namespace) 
 
 
 class _Typist:
-    def __init__(self, source: Source, wanted: Mapping[str, str | None], options: Namespace):
+    def __init__(self, source: Source, wanted: Mapping[str, str | None], options: ReadOptions):
         self.source, self.wanted, self.options = source, wanted, options
 
     def column(self, name: str) -> pl.Series:
@@ -101,7 +101,11 @@ class _Typist:
             self._refuse(
                 self.source.cells[name].str.strip_chars(),
                 "NA",
-                f"could be a code like the others, or missing. Use --keep-na {name!r} or --na NA.",
+                "could be a code like the others, or missing. Use ",
+                Option("keep_na", name),
+                " or ",
+                Option("na", "NA"),
+                ".",
             )
 
     def _point_is_decimal(self, text: pl.Series) -> bool:
@@ -139,8 +143,11 @@ class _Typist:
             self._refuse(
                 text,
                 strays[0],
-                f"is not a {'date' if is_date else 'number'} like the others. Correct it, use "
-                f"--na {strays[0]!r} if it means missing, or --kind {text.name + '=nominal'!r}.",
+                f"is not a {'date' if is_date else 'number'} like the others. Correct it, use ",
+                Option("na", strays[0]),
+                " if it means missing, or ",
+                Option("kind", "nominal", text.name, f"text={text.name!r}"),
+                ".",
             )
         other = list(best.values())[-1]
         if not values.equals(other):
@@ -149,13 +156,21 @@ class _Typist:
                 self._refuse(
                     text,
                     unclear,
-                    "could have the day or the month first. Use --dates dmy or --dates mdy.",
+                    "could have the day or the month first. Use ",
+                    Option("dates", dates.DAY_FIRST),
+                    " or ",
+                    Option("dates", dates.MONTH_FIRST),
+                    ".",
                 )
             if self._decimal_mark is None:
                 self._refuse(
                     text,
                     unclear,
-                    "could have decimals or thousands. Use --decimal point or --decimal comma.",
+                    "could have decimals or thousands. Use ",
+                    Option("decimal", numbers.POINT),
+                    " or ",
+                    Option("decimal", numbers.COMMA),
+                    ".",
                 )
             values = best[self._decimal_mark]
         return values if is_date else numbers.parse_plain(values)
@@ -172,9 +187,9 @@ class _Typist:
             return numbers.POINT
         return marks.pop() if len(marks) == 1 else None
 
-    def _refuse(self, text: pl.Series, value: str, problem: str) -> NoReturn:
+    def _refuse(self, text: pl.Series, value: str, *problem: Part) -> NoReturn:
         row = (text == value).arg_true()[0]
-        raise GowerError(f"{self.source.locate(row)}, column {text.name!r}: {value!r} {problem}")
+        raise GowerError(self.source.place(text.name, row), f": {value!r} ", *problem)
 
 
 def _booleans(distinct: pl.Series, needed: bool) -> pl.Series | None:

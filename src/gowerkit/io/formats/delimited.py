@@ -1,30 +1,51 @@
-"""Finds the separator and the cells of delimited text."""
+"""CSV and other delimited text."""
 
 import csv
 import io
 import re
-from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from ..._util.result_table import counted
-from ...errors import GowerError
-from .heading import SAMPLE_RECORDS, Record, drop_footer, find_header, name_columns, usual_width
-from .source import Source
+from ...errors import GowerError, Option
+from ..cells.flattening import flattened
+from ..file import File
+from ..heading import (
+    HEADER,
+    SAMPLE_RECORDS,
+    Record,
+    drop_footer,
+    find_header,
+    name_columns,
+    usual_width,
+)
+from ..options import ReadOptions
+from ..source import Source
+from .format import Format, Reader, Writer
 
 _SEPARATORS = "\t;|,"  # on a tie the first wins, since commas also occur within cells
 _SAMPLE_CHARACTERS = 2_000_000
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
+# What a spreadsheet would run as a formula; a number with a sign is safe.
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+_NUMBER = r"^\s*[-+](?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*%?\s*$"
 
-def read_delimited(name: str, text: str, options: Namespace) -> Source:
+
+def _read(file: File, options: ReadOptions) -> Source:
+    name, text = file.name, file.text
     csv.field_size_limit(2**31 - 1)
     separator = "\t" if options.separator in ("tab", "\\t") else options.separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise GowerError(f"--separator must be one plain character or 'tab', not {separator!r}.")
+        raise GowerError(
+            Option("separator"), f" must be one plain character or 'tab', not {separator!r}."
+        )
     samples = {each: _sample(text, each) for each in separator or _SEPARATORS}
     separator = _likeliest(samples)
     if not samples[separator]:
@@ -39,12 +60,13 @@ def read_delimited(name: str, text: str, options: Namespace) -> Source:
         return islice(_checked_records(name, body, separator, line, len(header)), skip, None)
 
     cells = _read_regular(body, separator, len(header), skip)
-    remarks = [f"took line {line} as the header"] * bool(skip and text[:start].strip())
     if cells is None:
         schema = dict.fromkeys(map(str, range(len(header))), pl.String)
         cells = pl.DataFrame([row for _, row in records()], schema, orient="row")
         cells = cells.select(pl.all().replace("", None))
-    source = Source(name, cells, True, separator, remarks=remarks)
+    source = Source(name, cells, True, separator)
+    if options.header is None and text[:start].strip():
+        source.remark(f"took line {line} as the header")
     source.line_of = lambda row: next(islice(records(), row, None))[0]
     name_columns(source, header if skip else None)
     drop_footer(source, options.footer)
@@ -110,10 +132,51 @@ def _checked_records(
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise GowerError(
                 f"{name}, line {line} has {counted(len(cells), 'cell')}, but line {first} has "
-                f"{width}. Mend the line, or check --separator and --header."
+                f"{width}. Mend the line, or check ",
+                Option("separator", python="separator="),
+                " and ",
+                HEADER,
+                ".",
             )
         yield line, cells[:width]
     if last[1] != ["\0"]:  # the end marker was swallowed
         raise GowerError(
             f"{name}, line {last[0]}: a quotation mark is never closed. Mend the line."
         )
+
+
+def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool, separator: str) -> None:
+    for number, part in enumerate(parts):
+        if header and number == 0:
+            names = _for_spreadsheets(pl.DataFrame({"name": part.columns})).transpose()
+            _write_rows(names, file, separator)
+        _write_rows(_for_spreadsheets(part), file, separator)
+
+
+def _write_rows(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
+    try:
+        frame.write_csv(file, include_header=False, separator=separator)
+    except OSError as error:  # Polars drops the error's number
+        raise BrokenPipeError() if "Broken pipe" in str(error) else error from None
+
+
+def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text that would be taken for a formula gets an apostrophe in front."""
+    frame = flattened(frame)
+    suspects = frame.select(cs.string().str.contains(_FORMULA))
+    for name in suspects.columns:
+        rows = suspects[name].arg_true()
+        rows = rows.filter(~frame[name][rows].str.contains(_NUMBER))
+        if len(rows):
+            frame = frame.with_columns(frame[name].clone().scatter(rows, "'" + frame[name][rows]))
+    return frame
+
+
+FORMAT = Format(
+    "CSV",
+    Reader(lambda file: file.is_text, _read),
+    (
+        Writer(".csv", partial(_write, separator=","), is_text=True),
+        Writer(".tsv", partial(_write, separator="\t"), is_text=True),
+    ),
+)

@@ -1,34 +1,44 @@
-"""A sheet of an Excel or OpenDocument workbook."""
+"""Workbooks: a sheet of Excel or OpenDocument in, and an Excel sheet out."""
 
 import datetime as dt
 import io
+import math
 import re
 import zipfile
-from argparse import Namespace
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from ..._util.machine import require_memory
-from ...errors import GowerError, listing, suggestion
-from .heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns
-from .source import Source
+from ...errors import GowerError, Option, listing, suggestion
+from ..cells.flattening import flattened
+from ..file import File
+from ..heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns
+from ..options import ReadOptions
+from ..source import Source
+from .format import Format, Reader, Writer
 
+_SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # .xlsx and .ods; .xls
+_SHEET = Option("sheet", python="sheet=")
 _BYTES_A_CELL = 100
 _OPEN_DOCUMENT = b"opendocument"  # near the start of such a file, whose merges cannot be read
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
+_LONGEST_TEXT = 32_767
+_FIRST_DAY = dt.date(1900, 3, 1).toordinal()  # Excel miscounts the days before
+_LAYOUTS = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
 
-def read_sheet(name: str, content: bytes, options: Namespace) -> Source:
+
+def _read(file: File, options: ReadOptions) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    name, content = file.name, file.content
     try:
         _require_room(name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        title, rows, remarks = _choose(
-            name, book, options.sheet, _OPEN_DOCUMENT not in content[:99]
-        )
+        title, rows, others = _choose(name, book, options.sheet, _OPEN_DOCUMENT not in content[:99])
     except (CalamineError, zipfile.BadZipFile) as error:
         raise GowerError(
             f"{name} is damaged, has a password or is no workbook ({error}). Save it again."
@@ -45,13 +55,17 @@ def read_sheet(name: str, content: bytes, options: Namespace) -> Source:
         options.header,
     )
     header = None if options.header == 0 else dict(sample)[first]
-    remarks += [f"took line {first} as the header"] * (first != lines[0])
+    has_titles = first != lines[0]
     lines = lines[lines.index(first) + bool(header) :]
     if not lines:
         raise GowerError(f"{name} has no rows of data.")
     columns = zip(*(rows[line - 1] for line in lines), strict=True)
     cells = pl.DataFrame({str(at): _column(column) for at, column in enumerate(columns)})
-    source = Source(name, cells, True, ",", remarks=remarks, line_of=lines.__getitem__)
+    source = Source(name, cells, True, ",", line_of=lines.__getitem__)
+    if others:
+        source.remark(_SHEET, f" can choose {listing(others)} instead")
+    if options.header is None and has_titles:
+        source.remark(f"took line {first} as the header")
     name_columns(source, header)
     drop_footer(source, options.footer)
     return source
@@ -72,16 +86,16 @@ def _require_room(name: str, content: bytes) -> None:
 
 
 def _choose(
-    name: str, book: Any, wanted: str | None, merged: bool
+    name: str, book: Any, wanted: str | int | None, merged: bool
 ) -> tuple[str, list[list[Any]], list[str]]:
-    """The sheet's title and rows, and a remark if there were others to choose."""
+    """The sheet's title and rows, and the titles of the others that could have been meant."""
     titles = book.sheet_names
     if wanted is None:
         shown = [s.name for s in book.sheets_metadata if str(s.visible).endswith(".Visible")]
         choices = shown or titles
     elif wanted in titles:
         choices = [wanted]
-    elif wanted.isdecimal() and 0 < int(wanted) <= len(titles):
+    elif str(wanted).isdecimal() and 0 < int(wanted) <= len(titles):
         choices = [titles[int(wanted) - 1]]
     else:
         raise GowerError(f"{name} has no sheet {wanted!r}. {suggestion(wanted, titles)}")
@@ -96,9 +110,11 @@ def _choose(
             if others and sum(len(row) - row.count("") > 1 for row in rows[:SAMPLE_RECORDS]) < 3:
                 raise GowerError(
                     f"{name}: the sheet {title!r} looks like a cover page. Choose one of "
-                    f"{listing(choices[at:])} with --sheet."
+                    f"{listing(choices[at:])} with ",
+                    _SHEET,
+                    ".",
                 )
-            return title, rows, [f"--sheet can choose {listing(others)} instead"] * bool(others)
+            return title, rows, others
     return choices[0], [], []
 
 
@@ -127,3 +143,68 @@ def _column(cells: Sequence[Any]) -> pl.Series:
 
 def _text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool) -> None:
+    from xlsxwriter import Workbook
+
+    frame = flattened(pl.concat(parts))
+    with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+        sheet = book.add_worksheet()
+        layouts = {kind: book.add_format({"num_format": text}) for kind, text in _LAYOUTS.items()}
+        for at, column in enumerate(frame):
+            sheet.set_column(
+                at, at, max(19 if column.dtype.is_temporal() else 9, min(40, len(column.name) + 1))
+            )
+        if header:
+            sheet.freeze_panes(1, 0)
+            for at, name in enumerate(frame.columns):
+                _write_text(sheet, 0, at, name)
+        for row, cells in enumerate(frame.iter_rows(), int(header)):
+            for at, cell in enumerate(cells):
+                if cell is None or cell != cell:
+                    continue
+                if isinstance(cell, bool):
+                    sheet.write_boolean(row, at, cell)
+                elif _fits_a_number(cell):
+                    sheet.write_number(row, at, cell)
+                elif type(cell) in layouts and _fits_a_date(cell):
+                    sheet.write_datetime(row, at, cell, layouts[type(cell)])
+                else:
+                    _write_text(sheet, row, at, str(cell))
+
+
+def _fits_a_number(cell: Any) -> bool:
+    if isinstance(cell, float):
+        return math.isfinite(cell)
+    return isinstance(cell, int | Decimal) and len(str(cell).strip("-0.")) <= 15
+
+
+def _fits_a_date(cell: Any) -> bool:
+    early = isinstance(cell, dt.date) and cell.toordinal() < _FIRST_DAY
+    return not early and getattr(cell, "tzinfo", None) is None
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
+    if len(text) > _LONGEST_TEXT:
+        raise GowerError(
+            f"The text in row {row + 1}, column {column + 1} is too long for Excel. Write CSV."
+        )
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    else:
+        sheet.write_string(row, column, text)
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows >= 2**20 or columns > 2**14:
+        raise GowerError(
+            f"An Excel sheet cannot hold {rows:,} rows of {columns:,} columns. Use Parquet or CSV."
+        )
+
+
+FORMAT = Format(
+    "Excel",
+    Reader(lambda file: file.content.startswith(_SIGNATURES), _read),
+    (Writer(".xlsx", _write, check_size=_check_size),),
+)

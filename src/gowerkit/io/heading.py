@@ -5,12 +5,13 @@ from collections import Counter
 
 import polars as pl
 
-from ...errors import GowerError
+from ..errors import GowerError, Option
 from .source import Source
 
 Record = tuple[int, list[str]]  # its first line, from 1, and its cells
 
 SAMPLE_RECORDS = 200
+HEADER = Option("header", python="header=")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
 
@@ -20,7 +21,7 @@ def find_header(name: str, sample: list[Record], given: int | None) -> Record:
         for record in sample:
             if given in (0, record[0]):
                 return record
-        raise GowerError(f"{name} has no column names on line {given}. Check --header.")
+        raise GowerError(f"{name} has no column names on line {given}. Check ", HEADER, ".")
     width = usual_width(sample)[0]
     for position, (line, cells) in enumerate(sample):
         filled = sum(bool(cell.strip()) for cell in cells)
@@ -29,8 +30,11 @@ def find_header(name: str, sample: list[Record], given: int | None) -> Record:
         if not (is_title or is_comment or len(cells) < width - 1):
             if _is_data(cells, [row for _, row in sample[position + 1 :] if len(row) == width]):
                 raise GowerError(
-                    f"{name}, line {line} looks like data, not column names. Use --header 0 if "
-                    f"the file has no header, or --header {line} if this is it."
+                    f"{name}, line {line} looks like data, not column names. Use ",
+                    Option("header", 0),
+                    " if the file has no header, or ",
+                    Option("header", line),
+                    " if this is it.",
                 )
             return line, cells
     return sample[0]
@@ -84,7 +88,6 @@ def name_columns(source: Source, header: list[str] | None) -> None:
             name = f"column {position + 1}"
             if position == 0 and column.is_unique().all():
                 source.index = name
-                source.remarks.append("left out the unnamed first column as row names")
         if name in columns:
             raise GowerError(f"{source.name} has two columns named {name!r}. Rename one.")
         columns[name] = column
@@ -98,6 +101,9 @@ def drop_footer(source: Source, rows: int | None) -> None:
     for column in source.cells if len(source.cells) > 2 else ():
         if _TOTAL.fullmatch(str(column[-1])) and (column == column[-1]).sum() == 1:
             raise GowerError(
-                f"{source.locate(len(column) - 1)} looks like a row of totals. Use --footer 1 to "
-                "leave it out, or --footer 0 to keep it."
+                f"{source.locate(len(column) - 1)} looks like a row of totals. Use ",
+                Option("footer", 1),
+                " to leave it out, or ",
+                Option("footer", 0),
+                " to keep it.",
             )

@@ -11,17 +11,9 @@ from typing import Any, NoReturn
 from .. import __version__
 from ..errors import GowerError
 from .commands import COMMANDS
-from .messages import in_command_terms, say
-from .options import add_shared_options
-
-_EXAMPLES = """examples:
-  gowerkit describe penguins.csv
-  gowerkit compare penguins.csv 0 200
-  gowerkit matrix penguins.csv --ignore year -o distances.npy
-  gowerkit neighbors penguins.csv -k 3
-  gowerkit cluster penguins.csv -k 2-6 -o segments.csv
-  gowerkit report penguins.csv -o report.html
-"""
+from .messages import Messages, say
+from .options import add_scheduler_option, add_shared_options
+from .paths import InputPath, check_paths
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,28 +29,48 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gowerkit",
         description="Gower's distance for tables of numbers, labels, ordered levels and gaps.",
-        epilog=_EXAMPLES,
     )
     parser.add_argument("--version", action="version", version=f"gowerkit {__version__}")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    first_examples = []
     for command in COMMANDS:
         summary, _, examples = (command.__doc__ or "").partition("\n\n")
         name = command.__name__.rpartition(".")[2]
-        usage = f"gowerkit {name} FILE {'ROW ROW ' * (name == 'compare')}[options]"
+        first_examples += examples.splitlines()[1:2]
+        usage = "%(prog)s FILE [options]"
         subparser = subparsers.add_parser(
             name, help=summary, usage=usage, description=summary, epilog=examples
         )
-        subparser.add_argument("file", metavar="FILE", help="the table, or - for standard input")
+        subparser.add_argument(
+            "file", metavar="FILE", type=InputPath, help="the table, or - for standard input"
+        )
         command.add_options(subparser)
+        if hasattr(command, "run_remotely"):
+            add_scheduler_option(subparser)
         add_shared_options(subparser)
-        subparser.set_defaults(run=command.run)
+        subparser.set_defaults(command=command, scheduler=None)
+    parser.epilog = "\n".join(["examples:", *first_examples])
     return parser
 
 
 def _announce_compiling() -> None:
-    from ..engine.jit import on_first_compile
+    from .._internal import on_first_compile
 
     on_first_compile(lambda: say("Compiling for this processor. Later runs will start faster."))
+
+
+def _run(options: argparse.Namespace, messages: Messages) -> None:
+    check_paths(options)
+    if messages.shows_progress:
+        _announce_compiling()
+    if options.scheduler:
+        from .remote import RemoteJob
+
+        options.command.run_remotely(RemoteJob(options, messages), options)
+    else:
+        from .job import Job
+
+        options.command.run(Job(options, messages), options)
 
 
 def start() -> int:
@@ -72,20 +84,11 @@ def start() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    messages = Messages(options.quiet)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(in_command_terms(str(message)))
-            if sys.stderr.isatty() and not options.quiet:
-                _announce_compiling()
-            if getattr(options, "scheduler", None):
-                from .remote import run_remotely
-
-                run_remotely(options)
-            else:
-                from .job import Job
-
-                with Job(options) as job:
-                    options.run(job, options)
+            warnings.showwarning = lambda message, *_, **__: messages.show(message)
+            _run(options, messages)
             sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -93,7 +96,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return 141
     except GowerError as error:
-        say(in_command_terms(str(error)))
+        messages.show(error)
         return 1
     except OSError as error:
         say(f"{error.filename}: {error.strerror}." if error.filename else str(error))

@@ -1,1 +1,0 @@
-"""The report: one self-contained HTML page. `findings` computes it and `sections` words it."""

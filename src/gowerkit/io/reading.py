@@ -1,0 +1,179 @@
+"""From a path to a table, whatever its format."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import polars as pl
+
+from .._util.atomic_files import PathLike
+from ..errors import GowerError, Option, Place, warn
+from ..table.values import TEXT
+from .cells.inference import typed
+from .file import File
+from .formats import FORMATS
+from .formats.format import Reader
+from .options import DateOrder, DecimalMark, ReadOptions
+from .source import Source
+
+
+def read(
+    path: PathLike,
+    sheet: str | int | None = None,
+    na: str | float | Iterable[str | float] | None = None,
+    *,
+    separator: str | None = None,
+    header: int | None = None,
+    footer: int | None = None,
+    encoding: str | None = None,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
+    keep_na: str | Iterable[str] | None = None,
+    text: str | Iterable[str] | None = None,
+    row_names: str | Literal[False] | None = None,
+) -> pl.DataFrame:
+    """Read a table from a file, as the command does.
+
+    The format, separator, header and each column's type are found from the content. The options
+    are for what a file leaves ambiguous, and an error names the one that settles it.
+
+    Parameters
+    ----------
+    path : str or path
+        Delimited text, Parquet, an Excel or OpenDocument workbook, or JSON Lines, any of them
+        gzipped; or a folder of Parquet files. "-" is standard input.
+    sheet : str or int, optional
+        A sheet's name, or its number from 1. By default, the first visible one that is not empty.
+    na : str, number or list of them, optional
+        Further spellings of a gap in cells of text, beyond empty, NA, N/A, NaN, null and the like.
+    separator : str, optional
+        The character between cells.
+    header : int, optional
+        The line of column names, from 1. With 0 there is none, and the columns are named
+        "column 1", "column 2" and so on.
+    footer : int, optional
+        The number of rows to leave out at the end.
+    encoding : str, optional
+        The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    decimal : {"point", "comma"}, optional
+        The decimal mark.
+    dates : {"dmy", "mdy"}, optional
+        Whether the day or the month comes first.
+    keep_na : str or list of str, optional
+        Columns in which NA and the like are labels.
+    text : str or list of str, optional
+        Columns to return as text, even if they look like numbers, dates or booleans.
+    row_names : str or False, optional
+        A name under which to keep an unnamed column of row names, as R and pandas write them.
+        By default it is left out, so that it is not compared; False does so without a warning.
+
+    Returns
+    -------
+    polars.DataFrame
+        The typed columns, with null for a gap.
+
+    Raises
+    ------
+    GowerError
+        If the file is damaged or ambiguous. The message gives the line and the column.
+
+    Warns
+    -----
+    GowerWarning
+        If it passed over titles, other sheets or row names. Giving `header`, `sheet` or
+        `row_names` confirms the choice.
+
+    Examples
+    --------
+    >>> import gowerkit as gk
+    >>> table = gk.read("examples/penguins.csv", text="year")
+    >>> table.shape
+    (344, 8)
+    >>> table.select("species", "bill_length_mm", "year").row(0)
+    ('Adelie', 39.1, '2007')
+    """
+    options = ReadOptions(
+        sheet=sheet,
+        na=_texts(na),
+        separator=separator,
+        header=header,
+        footer=footer,
+        encoding=encoding,
+        decimal=decimal,
+        dates=dates,
+        keep_na=_texts(keep_na),
+    )
+    source, as_text = read_source(os.fspath(path), options), _texts(text)
+    _settle_row_names(source, row_names)
+    source.require([*options.keep_na, *as_text])
+    table = typed(source, dict.fromkeys(as_text, TEXT), options)
+    for remark in source.remarks:
+        warn(*remark.parts)
+    return table.with_columns(_as_text(table[name]) for name in set(as_text))
+
+
+def _texts(given: Any) -> list[str]:
+    if given is None:
+        return []
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return [str(given)] if is_one else [str(each) for each in given]
+
+
+def _settle_row_names(source: Source, name: str | Literal[False] | None) -> None:
+    if name is not None and name is not False and not isinstance(name, str):
+        raise GowerError(Option("row_names"), f" must be a name or False, not {name!r}.")
+    if source.index is None:
+        return
+    if name:
+        if name != source.index and name in source.cells:
+            raise GowerError(
+                f"{source.name} already has a column {name!r}. Choose another with ",
+                Option("row_names", python="row_names="),
+                ".",
+            )
+        source.cells = source.cells.rename({source.index: name})
+        return
+    source.cells = source.cells.drop(source.index)
+    if name is None and source.is_text:
+        keeping = Option("row_names", "row")
+        source.remark("left out the unnamed first column as row names; ", keeping, " keeps it")
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    """For a column to which its format gave another type."""
+    try:
+        return column.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        raise GowerError(
+            Place(column.name), f" holds {column.dtype} values, which cannot be text."
+        ) from None
+
+
+def read_source(path: str, options: ReadOptions) -> Source:
+    """The cells of a file, before their types are found."""
+    file = File(path, options.encoding)
+    try:
+        source = _reader_for(file).read(file, options)
+    except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise GowerError(f"{file.name} is damaged: {str(error).splitlines()[0]}") from None
+    if source.cells.is_empty():
+        raise GowerError(f"{file.name} has no rows of data.")
+    for column in source.cells.columns:
+        if re.fullmatch(r"\*|\^.*\$", column):  # Polars would take it for a pattern
+            raise GowerError(f"{file.name}: a column cannot be named {column!r}. Rename it.")
+    return source
+
+
+def _reader_for(file: File) -> Reader:
+    for each in FORMATS:
+        if each.reader and each.reader.recognises(file):
+            return each.reader
+    *names, last = sorted(each.name for each in FORMATS if each.reader)
+    raise GowerError(
+        f"{file.name} is not {', '.join(names)} or {last}. Save it as one of these, or give its ",
+        Option("encoding", python="encoding="),
+        ".",
+    )
