@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ import pytest
 from helpers import assert_close, assert_same
 
 import gowerkit as gk
+from gowerkit.cli import program
+from gowerkit.cli.messages import as_flag
+from gowerkit.errors import Option
 
 GOWERKIT = [sys.executable, "-m", "gowerkit"]
 
@@ -100,6 +104,56 @@ def test_errors_are_one_line_and_write_nothing(command, line, message):
     assert message in messages
     assert (output, messages.count("\n")) == ("", 1)
     assert [path.name for path in Path().iterdir()] == ["penguins.csv"]
+
+
+def test_a_column_named_like_an_option_keeps_its_name(command):
+    Path("t.csv").write_text("dims,undefined=\nlow,1\nhigh,2\n")
+    messages = command("describe t.csv --kind dims=ordinal", 1)[1]
+    assert "Column 'dims'" in messages
+    assert "--levels dims=low,high" in messages
+    assert "--dims" not in messages
+    assert "--dims is 5" in command("embed t.csv --dims 5", 1)[1]
+    assert "-k is 5" in command("cluster t.csv -k 5", 1)[1]
+
+
+@pytest.mark.parametrize(
+    ("option", "flag"),
+    [
+        (Option("k"), "-k"),
+        (Option("sqrt", False), "--no-sqrt"),
+        (Option("header", 0), "--header 0"),
+        (Option("keep_na", "pool"), "--keep-na pool"),
+        (Option("na", "-x"), "--na=-x"),
+        (Option("present", False, "ill"), "--present ill=False"),
+        (Option("tags", ";", "my topics", "Tags(';')"), "--tags 'my topics=;'"),
+    ],
+)
+def test_an_option_is_worded_as_it_is_typed(option, flag):
+    assert as_flag(option) == flag
+
+
+@pytest.mark.filterwarnings("always::gowerkit.GowerWarning")
+def test_warnings_name_flags(command):
+    Path("t.csv").write_text("a,b\n1,\n,2\n3,4\n")
+    assert "Set --undefined for" in command("matrix t.csv")[1]
+
+
+def test_the_librarys_errors_point_at_the_right_file_and_line(command):
+    Path("t.csv").write_text("size\nS\nL\n")
+    Path("q.csv").write_text("size\nS\n\nL\nXL\n")
+    command("describe t.csv --levels size=S,L -o m.json")
+    for line in "neighbors t.csv --query q.csv -k 1", "compare q.csv 0 2", "matrix q.csv":
+        assert "q.csv, line 5, column 'size': 'XL'" in command(f"{line} --metric m.json", 1)[1]
+
+
+def test_a_subcommand_needs_only_its_entry(command, monkeypatch):
+    count = ModuleType("count", "Count the rows.")
+    count.add_options = lambda parser: None
+    count.run = lambda job, options: print(job.rows)
+    count.run_remotely = lambda job, options: print(options.scheduler)
+    monkeypatch.setattr(program, "COMMANDS", (*program.COMMANDS, count))
+    assert command("count penguins.csv")[0] == "344\n"
+    assert command("count penguins.csv --scheduler there")[0] == "there\n"
 
 
 def test_a_matrix_larger_than_the_disk_is_refused(command):
