@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import gowerkit as gk
 
-from ..._util.result_table import counted
 from ...errors import GowerError
-from ...page.default_k import default_k
 from ..options import add_search_options
 from ..paths import InputPath, OutputPath
 
@@ -80,6 +78,8 @@ def run_remotely(job: "RemoteJob", options: Namespace) -> None:
 def _find_clusters(
     job: "Job", options: Namespace, kmedoids: Callable[..., "gk.Clustering"], table: Any
 ) -> "gk.Clustering":
+    from ...page.default_k import default_k
+
     k = default_k(job.rows) if options.k is None else options.k
     found = kmedoids(table, k, options.seed, metric=job.metric, **job.execution)
     note_choice(job, found)
@@ -93,6 +93,8 @@ def note_choice(job: "Job", found: "gk.Clustering") -> None:
 
 
 def _note_profile(job: "Job", found: "gk.Clustering", names: Any = None) -> None:
+    from ..._util.result_table import counted
+
     for row in found.profile():
         medoid = row["medoid"] if names is None else names[row["medoid"]]
         size, traits = counted(row["size"], "row"), "; ".join(row["traits"])

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 import gowerkit as gk
 
-from ..._util.atomic_files import new_folder
 from ...errors import GowerError, Place, TooLargeError
 
 if TYPE_CHECKING:
@@ -51,6 +50,7 @@ def run(job: "Job", options: Namespace) -> None:
 
 def run_remotely(job: "RemoteJob", options: Namespace) -> None:
     from ... import dask as on_dask
+    from ..._util.atomic_files import new_folder
 
     if not str(options.output).lower().endswith(".zarr"):
         raise GowerError("With --scheduler, a matrix is written to Zarr. Give -o NAME.zarr.")

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
-from ..._util.result_table import counted
 from ..options import add_class_option
 from ..paths import InputPath
 
@@ -31,6 +30,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(job: "Job", options: Namespace) -> None:
+    from ..._util.result_table import counted
     from ...io.writing import check_output, write_table
     from ..results import neighbor_table
 
