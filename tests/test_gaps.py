@@ -158,6 +158,26 @@ def test_an_explanation_gives_both_figures_when_they_differ(penguins):
     assert gk.fit(penguins, missing="skip").explain(rows[0], rows[3]).averaged is None
 
 
+def test_the_command_says_when_it_averages(command, penguins):
+    note = "Gaps count at their column's mean distance; --missing skip leaves them out, as R does."
+    for job in "neighbors", "cluster -k 2", "embed", "impute":
+        assert command(f"{job} penguins.csv")[1].count(note) == 1
+    penguins.dropna().to_csv("whole.csv", index=False)
+    for line in "matrix penguins.csv", "neighbors whole.csv", "embed penguins.csv --missing skip":
+        assert "Gaps count" not in command(line)[1]
+    assert note in command("neighbors whole.csv --query penguins.csv")[1]
+    assert "with gaps averaged" in command("compare penguins.csv 0 3")[0]
+
+
+def test_a_metric_that_leaves_the_rule_open_can_be_given_one(command, penguins):
+    command("describe penguins.csv -o metric.json")
+    skipped = command("neighbors penguins.csv --missing skip")[0]
+    assert command("neighbors penguins.csv --metric metric.json --missing skip")[0] == skipped
+    assert gk.nearest(penguins, metric=gk.load("metric.json"), missing="skip").indices[0, 0] == 3
+    with pytest.raises(gk.GowerError, match="fitted with missing='skip'"):
+        gk.nearest(penguins, metric=gk.fit(penguins, missing="skip"), missing="average")
+
+
 def test_a_saved_mean_must_be_a_distance(tmp_path):
     gk.fit(BLANK).save(path := tmp_path / "metric.json")
     saved = json.loads(path.read_text())

@@ -33,3 +33,5 @@ from .pairwise import matrix as matrix
 from .pairwise import paired as paired
 
 __version__: str
+from .io.reading import read as read
+from .page.report import report as report

@@ -4,11 +4,11 @@ from .analysis.imputation.donors import Donors
 from .analysis.medoids import piecewise as piecewise_medoids
 from .columns.choice import SHORTHANDS, Declared, declared_kinds
 from .engine.jit import on_first_compile
-from .engine.scheduler import Scheduler, spans
+from .engine.scheduler import Progress, Scheduler, spans
 from .engine.terms import Floats, Integers
 from .metric import piecewise as piecewise_metric
 from .metric.definition import Missing
-from .metric.fitting import Options, job_metric
+from .metric.fitting import Options, job_metric, with_missing
 from .metric.weights import Automatic
 from .neighbors.index import check_k
 from .pairwise import checked_precision

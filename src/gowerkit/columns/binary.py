@@ -74,8 +74,9 @@ class Binary(Kind):
         if self.present is not None and len(labels) == 2 and self.present not in labels:
             raise GowerError(
                 parts[-1].place,
-                f" holds {listing(labels)}, so present={self.present!r} never "
-                "occurs. Name one of these labels.",
+                f" holds {listing(labels)}, so ",
+                Option("present", self.present, parts[-1].place.column),
+                " never occurs. Name one of these labels.",
             )
         return tuple(labels)
 

@@ -17,7 +17,7 @@ SAMPLE = 30_000
 
 def kmedoids(
     table: Any,
-    k: int | Iterable[int],
+    k: int | Iterable[int] | None = None,
     seed: int = 0,
     *,
     metric: Gower | None = None,

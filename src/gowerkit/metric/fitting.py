@@ -96,13 +96,30 @@ def given_or_learnt(
         return _learn(tables, options, scheduler.quiet())
     if not isinstance(metric, Gower):
         raise GowerError(f"metric must come from gowerkit.fit, Gower or load, not {metric!r:.60}.")
-    if given := [name for name, value in options.items() if value is not None]:
+    if options.get("missing"):
+        metric = with_missing(metric, options["missing"])
+    if given := [
+        name for name, value in options.items() if value is not None and name != "missing"
+    ]:
         raise GowerError(
             f"A metric is already fitted, so {listing(given)} cannot apply. Pass that to "
             "gowerkit.fit, or leave out metric=."
         )
     definition = definition_of(metric)
     return definition, [definition.read(table) for table in tables]
+
+
+def with_missing(metric: Gower, missing: Missing) -> Gower:
+    """The metric with a rule for gaps, if it has left that open."""
+    if missing != "auto" and metric.missing not in ("auto", missing):
+        raise GowerError(
+            "The metric was fitted with ",
+            Option("missing", metric.missing),
+            ", so ",
+            Option("missing", missing),
+            " cannot apply. Fit it again, or leave that out.",
+        )
+    return metric_of(definition_of(metric).deciding(missing))
 
 
 def _whole(definition: Definition, tables: Sequence[Table], values: list[Values]) -> Values:

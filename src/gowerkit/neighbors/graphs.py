@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.terms import Floats, Integers
-from ..errors import GowerError
+from ..errors import GowerError, Option
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -78,8 +78,9 @@ def joining_edges(lists: Adjacency, nearest_among: Callable[[Integers, Any], Any
         if not len(order):
             raise GowerError(
                 f"The graph cannot be connected: the part with row {outside.argmax()} can be "
-                "matched with no other. Do without by=, or drop the rows that have nothing "
-                "to compare."
+                "matched with no other. Do without ",
+                Option("by", python="by="),
+                ", or drop the rows that have nothing to compare.",
             )
         best = order[np.unique(parts[order], return_index=True)[1]]
         edges.append((best, partners[best], distances[best]))

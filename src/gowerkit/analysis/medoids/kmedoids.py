@@ -27,7 +27,7 @@ class _Partition(NamedTuple):
 
 def kmedoids(
     table: Any,
-    k: int | Iterable[int],
+    k: int | Iterable[int] | None = None,
     seed: int = 0,
     *,
     metric: Gower | None = None,
@@ -41,10 +41,9 @@ def kmedoids(
     The same seed gives the same result on any number of threads.
     """
     scheduler, table = Scheduler(threads, progress), read_table(table)
-    choosing, seed = (
-        isinstance(k, Iterable) and not isinstance(k, str),
-        check_count("seed", seed, 0),
-    )
+    k = range(2, max(3, min(9, table.rows))) if k is None else k
+    choosing = isinstance(k, Iterable) and not isinstance(k, str)
+    seed = check_count("seed", seed, 0)
     counts = checked_counts(k if choosing else [k], table.rows, choosing)
     definition, values = prepare(table, metric, options, scheduler)
     terms, table = definition.encode(values), definition.align(table)

@@ -113,7 +113,7 @@ class Form:
             points, below = np.sort(points), np.arange(1.0, len(points) + 1)
         else:
             order = np.argsort(points)
-            points, counts = points[order], np.cumsum(counts[order])
+            points, below = points[order], np.cumsum(counts[order])
         with np.errstate(over="ignore"):
             steps = points[1:] - points[:-1]
             if steps.dtype.kind == "c":
@@ -124,12 +124,12 @@ class Form:
         total = float(np.einsum("i,i,i", steps, below[:-1], below[-1] - below[:-1]))
         if steps.sum() <= 1 + 1e-15:
             return total
-        line, counts = np.append(0.0, np.cumsum(steps)), np.diff(below, prepend=0)
+        line, sizes = np.append(0.0, np.cumsum(steps)), np.diff(below, prepend=0)
         far = np.searchsorted(line, line - 1)
         beyond = (
-            np.append(0.0, below)[far] * (line - 1) - np.append(0.0, np.cumsum(counts * line))[far]
+            np.append(0.0, below)[far] * (line - 1) - np.append(0.0, np.cumsum(sizes * line))[far]
         )
-        return total + cls.bend * float(np.sum(counts * beyond))
+        return total + cls.bend * float(np.sum(sizes * beyond))
 
 
 @inline
