@@ -8,6 +8,7 @@ from scipy.sparse.linalg import eigsh
 from sklearn.metrics import silhouette_samples
 
 import gowerkit as gk
+from gowerkit.analysis.medoids import faster_pam as own_pam
 
 from . import tables
 from .timing import THREADS, at_least, at_most, peak_memory, race, seconds
@@ -19,7 +20,7 @@ NAMES = "diamonds", "lending_club", "TV16"
 def with_matrices(dtype=np.float64):
     for name in NAMES:
         table = tables.sample(tables.real(name), ROWS)
-        yield name, table, gk.matrix(table, dtype=dtype)
+        yield name, table, gk.matrix(table, dtype=dtype, missing="average")
 
 
 def medoids():
@@ -40,6 +41,26 @@ def medoids():
             "FasterPAM": seconds(theirs),
             "Faster by": at_least(theirs / ours, 10),
             "Loss above it": f"{excess.mean():.2%}, worst {excess.max():.2%}",
+        }
+
+
+def faster_pam():
+    """Our FasterPAM beside the `kmedoids` package's, on one thread, from the same start on a
+    ready matrix of 1,500 rows of `diamonds`."""
+    matrix = gk.matrix(tables.sample(tables.real("diamonds"), 1500))
+    for k in 2, 8, 50:
+        calls = (
+            lambda k=k: own_pam.faster_pam(matrix, np.arange(k)),
+            lambda k=k: kmedoids.fasterpam(matrix.T, np.arange(k), n_cpu=1).medoids,
+        )
+        losses = [matrix[call()].min(axis=0).sum() for call in calls]
+        ours, theirs = race(*calls)
+        yield {
+            "k": k,
+            "gowerkit": seconds(ours),
+            "kmedoids": seconds(theirs),
+            "Faster by": at_least(theirs / ours, 1),
+            "Loss above it": f"{losses[0] / losses[1] - 1:.2%}",
         }
 
 
@@ -112,4 +133,4 @@ def growth():
             }
 
 
-TABLES = [medoids, silhouettes, maps, growth]
+TABLES = [medoids, faster_pam, silhouettes, maps, growth]

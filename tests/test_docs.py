@@ -1,6 +1,7 @@
 """The examples in the README and the docs run, and the recipes give the dense matrix's results."""
 
 import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -9,12 +10,13 @@ from pathlib import Path
 
 import pytest
 from helpers import assert_close, assert_same
+from matplotlib import pyplot
 from sklearn.base import clone
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 import gowerkit as gk
-from gowerkit.metric import gower as metric
+from gowerkit import dask, plot, sklearn
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,5 +72,27 @@ def test_the_reference_lists_every_public_name():
     assert [name for name in gk.__all__ if f"`{name}" not in text] == []
 
 
-def test_docstring_examples():
-    assert doctest.testmod(metric)[:2] == (0, 3)
+def public_callables():
+    """Every public function and class, and the methods of the library's own result classes."""
+    for module in gk, dask, plot, sklearn:
+        for name in module.__all__:
+            yield f"{module.__name__}.{name}", getattr(module, name)
+    for owner in gk.Gower, gk.Index, gk.Clustering, gk.Embedding:
+        for name, method in inspect.getmembers(owner, inspect.isfunction):
+            if not name.startswith("_"):
+                yield f"{owner.__name__}.{name}", method
+
+
+@pytest.mark.parametrize("name", PUBLIC := dict(public_callables()))
+def test_docstrings_name_every_parameter_and_their_examples_run(name, run_page):
+    public, text = PUBLIC[name], inspect.getdoc(PUBLIC[name])
+    if inspect.isfunction(public) or "Parameters\n" in text:
+        fitted = {"self", "basis", "labels" * (public is gk.Binary), "counts", "by_value"}
+        listed = set(re.findall(r"\w+", text.partition("Parameters\n")[2]))
+        assert set(inspect.signature(public).parameters) - fitted <= listed
+    if inspect.isfunction(public) and not name.endswith("save"):
+        assert re.search(r"^(Returns|Yields)$", text, re.MULTILINE)
+    example = doctest.DocTestParser().get_doctest(text, {"gk": gk}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    pyplot.close("all")
+    assert (failed, attempted > 0) == (0, True)

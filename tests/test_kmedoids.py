@@ -43,6 +43,7 @@ def test_any_table_gets_nearest_medoids_that_survive_saving(tmp_path_factory, ca
     assert (loaded.loss, list(loaded.profile())) == (found.loss, list(found.profile()))
 
 
+@pytest.mark.kernels
 def test_a_large_table_comes_within_one_percent_of_fasterpam():
     found, matrix = (
         gk.kmedoids(LARGE.table, 6, **LARGE.options),
@@ -55,6 +56,7 @@ def test_a_large_table_comes_within_one_percent_of_fasterpam():
     assert found.loss < 1.01 * min(matrix[medoids].min(axis=0).sum() for medoids in solutions)
 
 
+@pytest.mark.kernels
 @given(st.integers(0, 999), st.sampled_from([5, 64, 150]), st.integers(1, 5), st.sampled_from("fd"))
 def test_no_single_swap_improves_fasterpam(seed, rows, k, dtype):
     table = np.random.default_rng(seed).integers(4, size=(rows, 4))

@@ -26,6 +26,7 @@ def test_each_method_is_scipys(method):
     assert_close(found, expected)
 
 
+@pytest.mark.kernels
 @given(cases(sizes=(2, 3, 7, 63, 65, 70)))
 def test_single_linkage_with_ties_and_gaps(case):
     options = case.options | {"undefined": 0.5}

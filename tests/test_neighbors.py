@@ -41,6 +41,7 @@ def assert_within(found, distances, radius, same_rows=False):
         assert_same(rows, order[expected <= radius])
 
 
+@pytest.mark.kernels
 @given(cases(sizes=(2, 66, 300, 900)), st.sampled_from([1, 3, 70]), st.sampled_from([1, 3]))
 def test_a_tables_own_neighbours(case, k, threads):
     found = gk.nearest(case.table, k=min(k, case.rows - 1), threads=threads, **case.options)
@@ -48,6 +49,7 @@ def test_a_tables_own_neighbours(case, k, threads):
     assert_nearest(found, searched_matrix(None, case.table, metric), same_rows=True)
 
 
+@pytest.mark.kernels
 @given(cases(sizes=(260, 1000)), st.sampled_from([1, 40, 200]), st.sampled_from([0, 0.1, 0.3, 1]))
 def test_queries_with_unseen_values(case, count, radius):
     queries, table = case.take(range(count)), case.take(range(count, case.rows))
@@ -221,6 +223,7 @@ def test_a_connected_graph_holds_a_minimum_spanning_tree():
         gk.Index({"x": [1, 2, None]}).graph(1, connected=True)
 
 
+@pytest.mark.kernels
 @allow_undefined
 @given(cases(sizes=(400,)), st.booleans())
 def test_screening_in_low_precision_changes_no_result(case, queried):

@@ -16,6 +16,7 @@ import gowerkit as gk
 pytestmark = allow_undefined
 
 
+@pytest.mark.kernels
 @given(cases())
 def test_matrix_is_the_formula_symmetric_and_bounded(case):
     found = gk.matrix(case.table, **case.options)
@@ -51,6 +52,7 @@ def test_new_rows_use_the_fitted_scales(sorts):
     assert_close(found, reference.matrix(x, y, fitted, **options))
 
 
+@pytest.mark.kernels
 @given(cases(), st.randoms(use_true_random=False))
 def test_a_pair_gets_the_same_bits_from_every_function(case, random):
     table, metric = case.table, gk.fit(case.table, **case.options)
@@ -94,6 +96,7 @@ def test_few_rows_against_many():
     assert_close(gk.matrix(x, y, metric=metric, threads=4), expected)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(("gaps", "missing"), [(0, "skip"), (0.2, "skip"), (0.2, "average")])
 def test_more_columns_than_a_byte_can_count(gaps, missing):
     table, options = random_case(9, ["most"] * 600 + ["floats"] * 300, gaps, missing=missing)

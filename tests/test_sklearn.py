@@ -20,9 +20,8 @@ from gowerkit import sklearn as gks
 ESTIMATORS = [getattr(gks, name)() for name in gks.__all__]
 
 
-# One check has rows with nothing in common, which clustering refuses without `undefined`.
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([clone(each).set_params(undefined=1.0) for each in ESTIMATORS])
+@parametrize_with_checks(ESTIMATORS)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

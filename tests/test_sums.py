@@ -22,6 +22,7 @@ def force_sweeps(patch, patterns):
     patch.setattr(columnwise, "_GROUP_COST", 0)
 
 
+@pytest.mark.kernels
 @given(cases(), st.sampled_from([0, 1, 3, 1000]), st.sampled_from([1, 3, 11]), st.booleans())
 def test_the_operator_is_the_matrix(case, patterns, count, fitted_on_a_part):
     options = case.options | {"undefined": 0.7}

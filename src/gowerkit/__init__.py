@@ -1,4 +1,7 @@
-"""Gower's distance for tables that mix numbers, labels, ordered levels and gaps."""
+"""Gower's distance for tables that mix numbers, labels, ordered levels and gaps.
+
+The examples in these docstrings start from ``import gowerkit as gk``.
+"""
 
 import lazy_loader
 

@@ -75,7 +75,6 @@ class GowerError(Message, ValueError):
 
     Examples
     --------
-    >>> import gowerkit as gk
     >>> try:
     ...     gk.fit({"age": [30, 40, "n/a"]})
     ... except gk.GowerError as error:
@@ -89,7 +88,6 @@ class TooLargeError(GowerError, MemoryError):
 
     Examples
     --------
-    >>> import gowerkit as gk
     >>> gk.matrix({"x": [0.0] * 5_000_000})
     Traceback (most recent call last):
     gowerkit.errors.TooLargeError: A result of 5,000,000 x 5,000,000 distances needs 200.0 TB ...
@@ -104,7 +102,6 @@ class GowerWarning(Message, UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> import gowerkit as gk
     >>> with warnings.catch_warnings(record=True, action="always") as caught:
     ...     distances = gk.matrix({"x": [1, None]})
     >>> caught[0].message.option

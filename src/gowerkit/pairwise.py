@@ -37,10 +37,45 @@ def matrix(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Distances:
-    """The distance from every row of x to every row of y, or of x itself, shaped (n, m).
+    """The distance from every row of x to every row of y, or of x itself.
 
-    Without a `metric`, one is fitted on both tables together, with `fit`'s options.
-    `dtype` is float64 or float32. `out` is an array to fill, which may be a memmap.
+    By default gaps are skipped, as in R. A metric is fitted on both tables together.
+
+    Parameters
+    ----------
+    x : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    y : table or record, optional
+        Its columns match by name. Without it, each row of x is at 0 from itself.
+    dtype : {float64, float32}, optional
+        The result's precision; float64 by default.
+    out : ndarray, optional
+        A C-contiguous array or memmap to fill.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    ndarray of shape (n, m)
+        NaN, with a warning, where two rows have nothing to compare.
+
+    Raises
+    ------
+    TooLargeError
+        If the result would not fit in memory.
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> gk.matrix(table)
+    array([[0.   , 0.125, 1.   ],
+           [0.125, 0.   , 0.875],
+           [1.   , 0.875, 0.   ]])
     """
     scheduler, tables = Scheduler(threads, progress), _read(x, y)
     out = _output((tables[0].rows, tables[-1].rows), dtype, out)
@@ -57,7 +92,37 @@ def condensed(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Distances:
-    """The matrix's upper triangle as a vector, in the order of SciPy's `pdist`."""
+    """The matrix's upper triangle as a vector, in the order of SciPy's `pdist`.
+
+    By default gaps are skipped, as in R.
+
+    Parameters
+    ----------
+    x : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    dtype : {float64, float32}, optional
+        The result's precision; float64 by default.
+    out : ndarray, optional
+        A C-contiguous array or memmap to fill.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    ndarray of shape (n * (n - 1) / 2,)
+        NaN, with a warning, where two rows have nothing to compare.
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> gk.condensed(table)
+    array([0.125, 1.   , 0.875])
+    """
     scheduler, table = Scheduler(threads, progress), read_table(x)
     out = _output((math.comb(table.rows, 2),), dtype, out)
     return _filled(_pack([table], metric, options, scheduler), out, scheduler)
@@ -74,7 +139,35 @@ def paired(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Distances:
-    """The distance from each row of x to the row of y in the same position."""
+    """The distance from each row of x to the row of y in the same position.
+
+    By default gaps are skipped, as in R. A metric is fitted on both tables together.
+
+    Parameters
+    ----------
+    x, y : table or record
+        Of equal length. Their columns match by name.
+    dtype : {float64, float32}, optional
+        The result's precision; float64 by default.
+    out : ndarray, optional
+        A C-contiguous array or memmap to fill.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+
+    Examples
+    --------
+    >>> gk.paired({"size": [0, 10]}, {"size": [1, 4]})
+    array([0.1, 0.6])
+    """
     scheduler = Scheduler(threads, progress)
     tables = [read_table(x)] if y is x else [read_rows(x, "x"), read_rows(y, "y")]
     if tables[0].rows != tables[-1].rows:
@@ -103,9 +196,33 @@ def blocks(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Iterator[Distances]:
-    """The matrix from top to bottom as arrays of `rows` rows, computed as they are asked for.
+    """The matrix from top to bottom, in blocks that are computed as they are asked for.
 
-    By default a block takes about 32 MB.
+    Parameters
+    ----------
+    x, y : table
+        As for `gowerkit.matrix`.
+    dtype : {float64, float32}, optional
+        The result's precision; float64 by default.
+    rows : int, optional
+        In a block. By default a block takes about 32 MB.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Yields
+    ------
+    ndarray of shape (rows, m)
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> [block.shape for block in gk.blocks(table, rows=2)]
+    [(2, 3), (1, 3)]
     """
     scheduler, precision = Scheduler(threads, progress), checked_precision(dtype)
     job = _pack(_read(x, y), metric, options, scheduler)

@@ -28,7 +28,25 @@ _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # names may h
 
 
 def explanation(explained: Explanation, ax: Axes | None = None) -> Axes:
-    """What each column adds to the distance of a pair, from `Gower.explain`."""
+    """What each column adds to the distance of a pair.
+
+    Parameters
+    ----------
+    explained : Explanation
+        From `Gower.explain`.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.explanation(gk.fit(table).explain({"x": 0, "kind": "a"}, {"x": 4, "kind": "b"}))
+    """
     names = [
         f"{_short(row['column'])}: {_short(row['a'], 12)} | {_short(row['b'], 12)}"
         for row in explained
@@ -39,7 +57,25 @@ def explanation(explained: Explanation, ax: Axes | None = None) -> Axes:
 
 
 def shares(metric: Gower, ax: Axes | None = None) -> Axes:
-    """Each column's share of the mean distance, for a metric from `gowerkit.fit`."""
+    """Each column's share of the mean distance.
+
+    Parameters
+    ----------
+    metric : Gower
+        From `gowerkit.fit`.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.shares(gk.fit(table))
+    """
     described = metric.describe()
     if np.isnan(described["share"]).all():
         raise GowerError("This metric knows no shares. Get one from gowerkit.fit(table).")
@@ -57,7 +93,30 @@ def matrix(
     metric: Gower | None = None,
     **options: Unpack[Options],
 ) -> Axes:
-    """The distance matrix ordered by cluster, of an even sample if the table is large."""
+    """The distance matrix ordered by cluster, of 600 evenly spread rows at most.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    labels : sequence
+        Each row's cluster.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.matrix(table, table["kind"])
+    """
     table = read_table(table)
     clusters, names = read_labels(labels, table.rows)
     rows = _thinned(np.argsort(clusters, kind="stable"), _MOST_PIXELS)
@@ -80,7 +139,27 @@ def matrix(
 
 
 def embedding(space: Embedding, labels: Any = None, ax: Axes | None = None) -> Axes:
-    """The first two axes of `gowerkit.pcoa`, coloured by label; a sample if the table is large."""
+    """The first two axes of a map, of 20,000 sampled rows at most.
+
+    Parameters
+    ----------
+    space : Embedding
+        From `gowerkit.pcoa`.
+    labels : sequence, optional
+        Each row's cluster, for its colour.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.embedding(gk.pcoa(table), table["kind"])
+    """
     rows, dims = space.coordinates.shape
     if dims < 2:
         raise GowerError("A map needs two axes. Call gowerkit.pcoa with dims=2 or more.")
@@ -104,7 +183,27 @@ def embedding(space: Embedding, labels: Any = None, ax: Axes | None = None) -> A
 
 
 def silhouettes(values: Floats, labels: Any, ax: Axes | None = None) -> Axes:
-    """The result of `gowerkit.silhouette`, sorted within each cluster."""
+    """Silhouettes, sorted within each cluster.
+
+    Parameters
+    ----------
+    values : ndarray
+        From `gowerkit.silhouette`.
+    labels : sequence
+        Each row's cluster.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.silhouettes(gk.silhouette(table, table["kind"]), table["kind"])
+    """
     values = np.asarray(values, float)
     (clusters, names), ax = read_labels(labels, len(values)), _axes(ax)
     sizes = np.bincount(clusters)
@@ -125,7 +224,25 @@ def silhouettes(values: Floats, labels: Any, ax: Axes | None = None) -> Axes:
 
 
 def scores(found: Clustering, ax: Axes | None = None) -> Axes:
-    """The mean silhouette for each k that `gowerkit.kmedoids` tried."""
+    """The mean silhouette for each k that was tried.
+
+    Parameters
+    ----------
+    found : Clustering
+        From `gowerkit.kmedoids` with several k.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.scores(gk.kmedoids(table, range(2, 5)))
+    """
     if not found.scores:
         raise GowerError("Only one k was tried. Give kmedoids several, as in k=range(2, 9).")
     ax = _axes(ax)

@@ -24,9 +24,24 @@ _NEGLIGIBLE = 1e-12  # of the largest eigenvalue
 class Embedding:
     """The result of `pcoa`.
 
-    explained: each eigenvalue over the sum of all of them, negative ones included.
-    lowest_eigenvalue: below 0 if no map in any number of dimensions has these distances. On a
-        large table it is an estimate, and the true one is no higher.
+    Attributes
+    ----------
+    coordinates : ndarray of shape (rows, dims)
+    eigenvalues, explained : ndarray of shape (dims,)
+        `explained` is each eigenvalue over the sum of all of them, negative ones included.
+    lowest_eigenvalue : float
+        Below 0 if no map in any number of dimensions has these distances. On a large table it is
+        an estimate, and the true one is no higher.
+    metric : Gower
+        The metric that was used.
+    sqrt : bool
+        Whether square roots were embedded.
+
+    Examples
+    --------
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> gk.pcoa(table).coordinates.shape
+    (5, 2)
     """
 
     coordinates: Floats
@@ -42,7 +57,24 @@ class Embedding:
     def transform(
         self, rows: Any, *, threads: int | None = None, progress: Progress = False
     ) -> Floats:
-        """Coordinates for new rows or one record, from their distances to the fitted rows."""
+        """Coordinates for new rows, from their distances to the fitted rows.
+
+        Parameters
+        ----------
+        rows : table or record
+            Their columns match by name.
+        threads, progress
+            As for `pcoa`.
+
+        Returns
+        -------
+        ndarray of shape (rows, dims)
+
+        Examples
+        --------
+        >>> gk.pcoa({"x": [0, 1, 5]}, dims=1, sqrt=False).transform({"x": 3}).round(2)
+        array([[0.2]])
+        """
         definition, count = definition_of(self.metric), len(self.coordinates)
         old, new = definition.read(self._table), definition.read(read_rows(rows))
         terms = stack_terms(definition.encode(old), definition.encode(new, old))
@@ -66,10 +98,35 @@ def pcoa(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Embedding:
-    """The leading `dims` principal coordinates of the square roots of the distances.
+    """Principal coordinates: a map on which straight lines match the distances as well as can be.
 
-    `sqrt=False` embeds the distances themselves, as R's cmdscale does, and scores every pair.
-    On each axis, the coordinate of greatest size is positive.
+    By default gaps are averaged. On each axis, the coordinate of greatest size is positive.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    dims : int
+        The number of axes.
+    sqrt : bool
+        Embed the square roots of the distances. False embeds the distances themselves, as R's
+        cmdscale does, and scores every pair.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    Embedding
+
+    Examples
+    --------
+    >>> gk.pcoa({"x": [0, 1, 5]}, dims=1, sqrt=False).coordinates.round(2).ravel()
+    array([-0.4, -0.2,  0.6])
     """
     scheduler, table = Scheduler(threads, progress), read_table(table)
     rows = table.rows

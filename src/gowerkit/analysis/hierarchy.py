@@ -29,11 +29,33 @@ def linkage(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Floats:
-    """A hierarchy as SciPy's linkage matrix, for its `dendrogram` and `fcluster`.
+    """Agglomerative clustering. By default gaps are averaged.
 
-    `method` is "single", "complete", "average", "weighted" or "ward". Ward's method works on
-    the square roots of the distances, so its heights are on that scale. All but "single" hold
-    the condensed matrix in memory, once.
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    method : {"average", "single", "complete", "weighted", "ward"}
+        Ward's works on the square roots of the distances, so its heights are on that scale. All
+        but "single" hold the condensed matrix in memory, once.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    ndarray of shape (rows - 1, 4)
+        SciPy's linkage matrix, for its `dendrogram` and `fcluster`.
+
+    Examples
+    --------
+    >>> gk.linkage({"x": [0, 1, 10]})
+    array([[0.  , 1.  , 0.1 , 2.  ],
+           [2.  , 3.  , 0.95, 3.  ]])
     """
     if method not in METHODS:
         raise GowerError(f"{method!r} is no linkage method. {suggestion(method, METHODS)}")

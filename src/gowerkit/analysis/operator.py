@@ -22,7 +22,32 @@ def operator(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> "LinearOperator":
-    """The table's distance matrix as a SciPy LinearOperator: exact, and never stored."""
+    """The table's distance matrix as a linear operator: exact, and never stored.
+
+    By default gaps are skipped, as in `matrix`.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    scipy.sparse.linalg.LinearOperator
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> gk.operator(table) @ [1, 1, 1]
+    array([1.125, 1.   , 1.875])
+    """
     from scipy.sparse.linalg import LinearOperator
 
     scheduler = Scheduler(threads, progress)

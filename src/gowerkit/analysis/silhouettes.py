@@ -25,7 +25,35 @@ def silhouette(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Floats:
-    """Each row's exact silhouette, from -1 to 1. A row alone in its cluster gets 0."""
+    """How much closer each row is to its own cluster than to the next, exactly.
+
+    By default gaps are averaged.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    labels : sequence
+        Each row's cluster, of any type.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    ndarray
+        From -1 to 1. A row alone in its cluster gets 0, as does one with no value at all.
+
+    Examples
+    --------
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> gk.silhouette(table, table["kind"]).round(2)
+    array([0.92, 0.95, 0.91, 0.94, 0.95])
+    """
     scheduler, table = Scheduler(threads, progress), read_table(table)
     clusters, _ = read_labels(labels, table.rows)
     definition, values = prepare(table, metric, options, scheduler, every_mean=False)

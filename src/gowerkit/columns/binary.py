@@ -16,9 +16,20 @@ from .nominal import label_term
 
 @dataclass(frozen=True, repr=False)
 class Binary(Kind):
-    """Two labels. If `asymmetric`, two rows that both lack the trait are not compared on it.
+    """Two labels. A third is an error.
 
-    `present` is the label that marks the trait. It defaults to True, 1 or "yes".
+    Parameters
+    ----------
+    asymmetric : bool
+        Two rows that both lack the trait are not compared on it.
+    present : label, optional
+        The one that marks the trait; by default True, 1 or "yes".
+
+    Examples
+    --------
+    >>> table = {"ill": ["no", "no"], "age": [20, 60]}
+    >>> gk.condensed(table, columns={"ill": gk.Binary(asymmetric=True)})
+    array([1.])
     """
 
     asymmetric: bool = False

@@ -16,7 +16,18 @@ from .numeric import check_size, check_unit, to_size
 
 @dataclass(frozen=True, repr=False)
 class Circular(Kind):
-    """The partial distance is the shorter arc over half the `period`, a timedelta for times."""
+    """Values on a circle. The partial distance is the shorter arc over half the period.
+
+    Parameters
+    ----------
+    period : number or timedelta
+        Such as 24 for hours, or a timedelta for times.
+
+    Examples
+    --------
+    >>> gk.condensed({"hour": [23, 2, 11]}, columns={"hour": gk.Circular(24)})
+    array([0.25, 1.  , 0.75])
+    """
 
     period: Any
 

@@ -32,7 +32,15 @@ def lookup_coder(kind: "Kind", labels: Sequence[Any]) -> Coder | None:
 
 @dataclass(frozen=True, repr=False)
 class Kind(ABC):
-    """How one variable is compared. Fitting returns a copy with the scales filled in."""
+    """How one variable is compared. Fitting returns a copy with the scales filled in.
+
+    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags` and `Shares`.
+
+    Examples
+    --------
+    >>> isinstance(gk.fit({"x": [1, 2]}).columns["x"], gk.Kind)
+    True
+    """
 
     def sources(self, name: Name) -> tuple[Name, ...]:
         """The table's columns that the variable is made from."""

@@ -18,7 +18,13 @@ from .kind import Coder, Kind
 
 @dataclass(frozen=True, repr=False)
 class Nominal(Kind):
-    """Labels without an order: the partial distance is 0 if they are equal, else 1."""
+    """Labels without an order: the partial distance is 0 if they are equal, else 1.
+
+    Examples
+    --------
+    >>> gk.condensed({"zip": [10, 10, 11]}, columns={"zip": gk.Nominal()})
+    array([0., 1., 1.])
+    """
 
     def read(self, table: Table, name: Name) -> Labels:
         return table[name].labels()

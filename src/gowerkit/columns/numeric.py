@@ -24,11 +24,19 @@ _EXTREME = 2**200
 
 @dataclass(frozen=True, repr=False)
 class Numeric(Kind):
-    """The partial distance is min(1, |a - b| / range).
+    """Numbers, dates or durations. The partial distance is min(1, |a - b| / range).
 
-    `range` is max - min of the fitted rows unless it is a number, a timedelta for dates, or
-    "iqr". With `log`, values are replaced by their natural logarithms first, and a given range
-    is on that scale.
+    Parameters
+    ----------
+    range : number, timedelta or "iqr", optional
+        By default, max - min of the fitted rows.
+    log : bool
+        Take natural logarithms first. A given range is then on that scale.
+
+    Examples
+    --------
+    >>> gk.condensed({"x": [0, 1, 9]}, columns={"x": gk.Numeric(range=4)})
+    array([0.25, 1.  , 1.  ])
     """
 
     range: Any = None

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from .kind import Coder, Kind, compared, lookup_coder
 from .nominal import label_term
 from .numeric import middle_cell
 
-METHODS = ("levels", "ranks", "podani")
+Method = Literal["levels", "ranks", "podani"]
+METHODS = get_args(Method)
 _MOST_DIGESTED = 10_000
 
 
@@ -32,14 +33,24 @@ class _Ladder(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Ordinal(Kind):
-    """Ordered levels, lowest first. Numbers and ordered categories need no `levels`.
+    """Ordered levels.
 
-    `method` is "levels" (positions among the levels, as R's daisy), "ranks" (mid-ranks of the
-    fitted rows) or "podani" (ranks corrected for ties, as R's gowdis).
+    Parameters
+    ----------
+    levels : sequence, optional
+        Lowest first. Numbers and ordered categories need none.
+    method : {"levels", "ranks", "podani"}
+        Compare positions among the levels (as R's daisy), mid-ranks of the fitted rows, or ranks
+        corrected for ties (as R's gowdis).
+
+    Examples
+    --------
+    >>> gk.condensed({"fit": ["S", "L", "M"]}, columns={"fit": gk.Ordinal(["S", "M", "L"])})
+    array([1. , 0.5, 0.5])
     """
 
     levels: Any = None
-    method: str = "levels"
+    method: Method = "levels"
     counts: tuple[int, ...] | None = field(default=None, kw_only=True)  # fitted rows a level
     by_value: bool = field(default=False, kw_only=True)  # levels are the numbers that occurred
 

@@ -17,8 +17,22 @@ from .kind import Kind, compared
 
 @dataclass(frozen=True, repr=False)
 class Shares(Kind):
-    """One variable in place of `columns`: rows are scaled to sum 1, and the partial distance is
-    half the sum of their absolute differences. A row of zeros, or with a gap, is missing."""
+    """One variable in place of several columns that divide a whole.
+
+    Rows are scaled to sum 1, and the partial distance is half the sum of their absolute
+    differences. A row of zeros, or with a gap, is missing.
+
+    Parameters
+    ----------
+    columns : sequence
+        Their names; at least two.
+
+    Examples
+    --------
+    >>> table = {"sand": [10, 1], "clay": [30, 1]}
+    >>> gk.condensed(table, columns={"soil": gk.Shares(["sand", "clay"])})
+    array([0.25])
+    """
 
     columns: Any
 

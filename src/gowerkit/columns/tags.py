@@ -20,8 +20,18 @@ from .nominal import check_same_sort
 
 @dataclass(frozen=True, repr=False)
 class Tags(Kind):
-    """The Jaccard distance of two sets, from lists or from text split at `separator`.
-    Two empty sets are not compared."""
+    """A set of labels in each row, compared by Jaccard's distance. Two empty sets are not.
+
+    Parameters
+    ----------
+    separator : str, optional
+        Where to split text. Lists need none.
+
+    Examples
+    --------
+    >>> gk.condensed({"trees": ["oak; ash", "oak"]}, columns={"trees": gk.Tags(";")})
+    array([0.5])
+    """
 
     separator: str | None = None
 

@@ -24,9 +24,32 @@ def kmedoids(
     threads: int = 1,
     **options: Unpack[Options],
 ) -> Clustering:
-    """`gowerkit.kmedoids` with `labels` as a Dask array.
+    """`gowerkit.kmedoids` on a sample, whose best rows then compete on all partitions.
 
-    `loss` and `sizes` cover all rows. `scores` and the profile's columns come from the sample.
+    Parameters
+    ----------
+    table : Dask DataFrame
+    k, seed
+        As for `gowerkit.kmedoids`.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int
+        For each task.
+
+    Returns
+    -------
+    Clustering
+        Its `labels` are a Dask array. `loss` and `sizes` cover all rows; `scores` and the
+        profile's columns come from the sample.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import gowerkit.dask as gkd
+    >>> table = dd.from_dict({"x": [0, 1, 2, 9, 10]}, npartitions=2)
+    >>> gkd.kmedoids(table, 2).labels.compute()
+    array([0, 0, 0, 1, 1])
     """
     parts, random = Partitions.of(table), np.random.default_rng(check_count("seed", seed, 0))
     fitted = opaque(metric_for([parts], metric, options, "average"))
@@ -54,7 +77,27 @@ def kmedoids(
 
 
 def predict(clustering: Clustering, table: Any, *, threads: int = 1) -> Any:
-    """`clustering.predict` as a Dask array."""
+    """`Clustering.predict` as a lazy array.
+
+    Parameters
+    ----------
+    clustering : Clustering
+    table : Dask DataFrame
+    threads : int
+        For each task.
+
+    Returns
+    -------
+    Dask array
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import gowerkit.dask as gkd
+    >>> table = dd.from_dict({"x": [0, 1, 2, 9, 10]}, npartitions=2)
+    >>> gkd.predict(gk.kmedoids({"x": [0, 0, 9]}, 2), table).compute()
+    array([0, 0, 0, 1, 1])
+    """
     parts, model = Partitions.of(table), opaque(replace(clustering, labels=np.empty(0, np.int64)))
     labels = [part.apply(_predict, model, threads) for part in parts]
     return parts.stacked(labels, np.int64)

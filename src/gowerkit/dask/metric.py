@@ -24,6 +24,24 @@ def fit(
 
     Weights that are learnt, IQR ranges and ordinals of very many levels need the whole table in
     one place, and are refused. `describe` shows no gaps or shares.
+
+    Parameters
+    ----------
+    table : Dask DataFrame
+    columns, weights, missing, undefined, groups
+        As for `gowerkit.fit`.
+
+    Returns
+    -------
+    Gower
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import gowerkit.dask as gkd
+    >>> table = dd.from_dict({"x": [0, 1, 2, 9, 10]}, npartitions=2)
+    >>> gkd.fit(table)
+    Gower({'x': Numeric(range=10.0)})
     """
     options = Options(
         columns=columns, weights=weights, missing=missing, undefined=undefined, groups=groups

@@ -22,7 +22,33 @@ def nearest(
     threads: int = 1,
     **options: Unpack[Options],
 ) -> Neighbors:
-    """`gowerkit.nearest` as two Dask arrays. Compute them together, so that they share the work."""
+    """`gowerkit.nearest` as two lazy arrays. Compute them together, so that they share the work.
+
+    Parameters
+    ----------
+    table, queries : Dask DataFrame
+        Without queries, each row is a query and is left out of its own result.
+    k, by
+        As for `gowerkit.nearest`.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int
+        For each task.
+
+    Returns
+    -------
+    Neighbors
+        Of Dask arrays. Positions count through the partitions in order.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import gowerkit.dask as gkd
+    >>> table = dd.from_dict({"x": [0, 1, 2, 9, 10]}, npartitions=2)
+    >>> gkd.nearest(table, k=1).indices.compute().ravel()
+    array([1, 0, 1, 4, 3])
+    """
     parts = Partitions.of(table)
     asked = parts if queries is None else Partitions.of(queries)
     check_k(k, parts.rows, queries is None)

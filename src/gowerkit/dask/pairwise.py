@@ -25,7 +25,34 @@ def matrix(
     threads: int = 1,
     **options: Unpack[Options],
 ) -> Any:
-    """`gowerkit.matrix` as a Dask array of square `chunks`, which `to_zarr` can store."""
+    """`gowerkit.matrix` as a lazy array, which `to_zarr` can store.
+
+    Parameters
+    ----------
+    x, y : Dask DataFrame
+        Without y, x is compared with itself.
+    dtype : {float64, float32}, optional
+        The result's precision; float64 by default.
+    chunks : int
+        The side of a square chunk.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int
+        For each task.
+
+    Returns
+    -------
+    Dask array of shape (n, m)
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import gowerkit.dask as gkd
+    >>> table = dd.from_dict({"x": [0, 1, 2, 9, 10]}, npartitions=2)
+    >>> gkd.matrix(table)[0].compute()
+    array([0. , 0.1, 0.2, 0.9, 1. ])
+    """
     size, dtype = check_count("chunks", chunks), checked_precision(dtype)
     tables = [Partitions.of(x)] if y is None or y is x else [Partitions.of(x), Partitions.of(y)]
     metric = metric_for(tables, metric, options, "skip")

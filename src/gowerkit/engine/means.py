@@ -9,7 +9,7 @@ import numpy as np
 from .fill import fill
 from .layout import pack
 from .scheduler import Scheduler, spans
-from .terms import Floats, Integers, Term
+from .terms import PRESENT, Floats, Integers, Term
 
 Sampler = Callable[[Integers], Integers]  # from the rows with a value, some in random order
 
@@ -31,7 +31,9 @@ def mean_distance(terms: list[Term], sample: Sampler, counts: Floats | None = No
         present = (known.rows if own is None else own.sum()) - absent
         compared += term.presence * (_pairs(present) + present * absent)
         if not term.form.on_a_line:
-            among = _sampled_mean(term, sample(np.flatnonzero(term.planes[0] > 0)))
+            among = _sampled_mean(
+                term, sample(np.flatnonzero(term.states(term.planes[0]) == PRESENT))
+            )
             total += term.weight * (present * absent + _pairs(present) * among)
         elif present + absent > 1:
             total += term.weight * term.form.sum_of_gaps(known, own)

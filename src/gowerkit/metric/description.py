@@ -10,7 +10,16 @@ from .summary import Summary
 
 
 class Description(ResultTable):
-    """How a metric reads each variable. Gaps, shares and notes are those of the fitted table."""
+    """How a metric reads each variable. Gaps, shares and notes are those of the fitted table.
+
+    It prints as a table, iterates as dicts, gives a column by ``[field]``, and has `to_pandas`,
+    `to_polars` and `to_dict`. The fields are column, kind, scale, missing, weight, share and note.
+
+    Examples
+    --------
+    >>> gk.fit({"x": [0, 10], "y": ["a", None]}).describe()["missing"]
+    [0, 1]
+    """
 
     formats = {"missing": ",", "weight": ".4g", "share": ".1%"}
 

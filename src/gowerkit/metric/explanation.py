@@ -9,7 +9,25 @@ from ..table import Name
 
 
 class Explanation(ResultTable):
-    """Why two records are as far apart as they are. The contributions sum to `distance`."""
+    """Why two records are as far apart as they are: a row for each variable.
+
+    It prints as a table, iterates as dicts, gives a column by ``[field]``, and has `to_pandas`,
+    `to_polars` and `to_dict`. The fields are column, a, b, partial, weight and contribution.
+
+    Attributes
+    ----------
+    distance, similarity : float
+        The contributions sum to `distance`.
+    averaged : float or None
+        Under "auto", the distance that searches and clusters use, if gaps make it another.
+
+    Examples
+    --------
+    >>> metric = gk.fit({"x": [0, 10], "y": [0, 1]})
+    >>> explained = metric.explain({"x": 0, "y": 0}, {"x": 2, "y": None})
+    >>> explained["contribution"], explained.distance, explained.averaged
+    ([0.2, 0.0], 0.2, 0.6)
+    """
 
     formats = {"partial": ".4f", "weight": ".4g", "contribution": ".4f"}
 

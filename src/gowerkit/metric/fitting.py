@@ -41,7 +41,45 @@ def fit(
     threads: int | None = None,
     progress: Progress = False,
 ) -> Gower:
-    """Learn each column's kind and scale from a table."""
+    """Learn each column's kind and scale from a table.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    columns : mapping, optional
+        Kinds by name, such as ``{"id": "ignore", "hour": Circular(24)}``. The rest are inferred.
+    weights : mapping, sequence, "balanced" or "correlation", optional
+        By name (the rest get 1) or in column order. "balanced" makes every variable add the same
+        to the mean distance, and "correlation" makes each correlate equally with it.
+    missing : {"auto", "skip", "average", "distinct"}
+        Where either cell is a gap, the variable is left out ("skip"), counts at its mean partial
+        distance ("average"), or counts as 1, or 0 between two gaps ("distinct"). "auto" skips in
+        `matrix` and the formula's other functions, and averages wherever rows are picked, grouped
+        or placed.
+    undefined : float
+        The distance between rows that have nothing to compare.
+    groups : mapping, optional
+        Lists of columns that count as one variable, by a name for each group.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    Gower
+        For the `metric=` of any job.
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> metric = gk.fit(table, weights={"colour": 3})
+    >>> metric.columns["size"]
+    Numeric(range=40.0)
+    >>> gk.condensed(table, metric=metric)
+    array([0.0625, 1.    , 0.9375])
+    """
     options = Options(
         columns=columns, weights=weights, missing=missing, undefined=undefined, groups=groups
     )

@@ -26,11 +26,22 @@ from .weights import checked_groups, given_weights
 class Gower:
     """Gower's distance with every scale fixed. It is immutable and safe to share.
 
-    `gowerkit.fit` learns one from a table. Built directly, it needs each scale given:
+    `gowerkit.fit` learns one from a table. Built directly, it needs each scale given, and takes
+    the means for gaps from the table that a job searches or analyses.
 
-    >>> import gowerkit as gk
-    >>> metric = gk.Gower({"price": gk.Numeric(range=200_000), "type": gk.Nominal()})
-    >>> metric.distance({"price": 250_000, "type": "flat"}, {"price": 300_000, "type": "flat"})
+    Parameters
+    ----------
+    columns : mapping
+        Each variable's kind, by name.
+    weights : mapping or sequence, optional
+        By name (the rest get 1), or in the order of `columns`.
+    missing, undefined, groups
+        As for `gowerkit.fit`.
+
+    Examples
+    --------
+    >>> metric = gk.Gower({"price": gk.Numeric(range=200), "type": "nominal"})
+    >>> metric.distance({"price": 250, "type": "flat"}, {"price": 300, "type": "flat"})
     0.125
     """
 
@@ -89,7 +100,23 @@ class Gower:
         return self._definition.fill_value
 
     def distance(self, a: Any, b: Any) -> float:
-        """The distance between two records: mappings, single rows, or tables of one row."""
+        """The distance between two records. Under "auto", gaps are skipped.
+
+        Parameters
+        ----------
+        a, b : record
+            Mappings, single rows, or tables of one row.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> metric = gk.Gower({"price": gk.Numeric(range=200), "type": "nominal"})
+        >>> metric.distance({"price": 250, "type": "flat"}, {"price": 300, "type": "flat"})
+        0.125
+        """
         definition, distance = self._definition, self._short_cut(a, b)
         if distance is None:
             first, second = (definition.read(read_record(*each)) for each in ((a, "a"), (b, "b")))
@@ -109,11 +136,46 @@ class Gower:
         return record_scorer(self._definition)
 
     def similarity(self, a: Any, b: Any) -> float:
-        """1 minus the distance."""
+        """1 minus the distance.
+
+        Parameters
+        ----------
+        a, b : record
+            Mappings, single rows, or tables of one row.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> gk.fit({"x": [0, 10]}).similarity({"x": 1}, {"x": 3})
+        0.8
+        """
         return 1 - self.distance(a, b)
 
     def explain(self, a: Any, b: Any) -> Explanation:
-        """Each variable's values, partial distance, weight and contribution for two records."""
+        """Each variable's values, partial distance, weight and contribution for two records.
+
+        Parameters
+        ----------
+        a, b : record
+            Mappings, single rows, or tables of one row.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> metric = gk.Gower({"price": gk.Numeric(range=200), "type": "nominal"})
+        >>> metric.explain({"price": 250, "type": "flat"}, {"price": 300, "type": "flat"})
+        column  a     b     partial  weight  contribution
+        price   250   300    0.2500       1        0.1250
+        type    flat  flat   0.0000       1        0.0000
+        <BLANKLINE>
+        distance 0.1250, similarity 0.8750
+        """
         definition = self._definition
         tables = [definition.align(read_record(*record)) for record in ((a, "a"), (b, "b"))]
         first, second, cells = {}, {}, {}
@@ -136,12 +198,35 @@ class Gower:
         return Explanation(cells, partials, self.weights, self.distance(*tables), averaged)
 
     def describe(self) -> Description:
-        """Each variable's kind, scale, gaps, weight and share of the mean distance."""
+        """Each variable's kind, scale, gaps, weight and share of the mean distance.
+
+        Returns
+        -------
+        Description
+
+        Examples
+        --------
+        >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+        >>> gk.fit(table).describe()
+        column  kind     scale     missing  weight  share
+        size    numeric  range 40        0       1  50.0%
+        colour  nominal                  0       1  50.0%
+        """
         definition = self._definition
         return Description(definition.kinds, self.weights, self.groups, definition.summaries)
 
     def save(self, path: PathLike) -> None:
-        """Write the metric as JSON, for `gowerkit.load`."""
+        """Write the metric as JSON, for `gowerkit.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            It appears whole or not at all.
+
+        Examples
+        --------
+        >>> gk.fit({"x": [0, 10]}).save("metric.json")
+        """
         json_format.write(path, "metric", json_format.metric_to_json(self._definition))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -23,7 +23,19 @@ if TYPE_CHECKING:
 
 
 class Within(NamedTuple):
-    """For each query, an array of distances and one of positions, nearest first."""
+    """For each query, the rows within a radius, nearest first.
+
+    Attributes
+    ----------
+    distances, indices : list of ndarray
+        An array for each query. Indices are positions from 0.
+
+    Examples
+    --------
+    >>> distances, indices = gk.Index({"x": [0, 1, 10]}).within(0.1, {"x": 0})
+    >>> distances, indices
+    ([array([0. , 0.1])], [array([0, 1])])
+    """
 
     distances: list[Floats]
     indices: list[NDArray[np.int64]]
@@ -32,9 +44,29 @@ class Within(NamedTuple):
 class Index:
     """A table prepared for many searches. It can be pickled, and shared between threads.
 
-    Results are those of a stable sort of the matrix's rows: ties go to the lower position.
-    Without a `metric`, one is fitted on the table, with `fit`'s options. `by` names one or more
-    columns on which a row must agree with the query.
+    Results are those of a stable sort of the rows of ``matrix(table, metric=index.metric)``.
+    By default gaps are averaged.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    by : name or list of names, optional
+        Columns on which a row must agree with the query.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> index = gk.Index(table, by="colour")
+    >>> index.nearest({"size": 50, "colour": "red"}, k=3).indices
+    array([[ 1,  0, -1]])
     """
 
     def __init__(
@@ -77,9 +109,26 @@ class Index:
         threads: int | None = None,
         progress: Progress = False,
     ) -> Neighbors:
-        """The k nearest rows to each query, or to each of the table's own rows but itself.
+        """The k nearest rows to each query.
 
-        `queries` is a table or a single record.
+        Parameters
+        ----------
+        queries : table or record, optional
+            Without them, each row is a query and is left out of its own result.
+        k : int
+            Neighbours for each query.
+        threads, progress
+            As for `Index`.
+
+        Returns
+        -------
+        Neighbors
+
+        Examples
+        --------
+        >>> index = gk.Index({"x": [0, 1, 4, 10]})
+        >>> index.nearest({"x": 3}, k=2).indices
+        array([[2, 1]])
         """
         check_k(k, len(self), queries is None)
         scheduler = self._scheduler(threads, progress)
@@ -93,7 +142,27 @@ class Index:
         threads: int | None = None,
         progress: Progress = False,
     ) -> Within:
-        """All rows at a distance of at most `radius` from each query, or from each other row."""
+        """All rows within a distance of each query.
+
+        Parameters
+        ----------
+        radius : float
+            Rows at exactly this distance are included.
+        queries : table or record, optional
+            Without them, each row is a query and is left out of its own result.
+        threads, progress
+            As for `Index`.
+
+        Returns
+        -------
+        Within
+
+        Examples
+        --------
+        >>> index = gk.Index({"x": [0, 1, 4, 10]})
+        >>> [rows.tolist() for rows in index.within(0.35).indices]
+        [[1], [0, 2], [1], []]
+        """
         distances, rows, starts = self._within(radius, queries, self._scheduler(threads, progress))
         parts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
         return Within([distances[part] for part in parts], [rows[part] for part in parts])
@@ -111,13 +180,36 @@ class Index:
         threads: int | None = None,
         progress: Progress = False,
     ) -> "csr_matrix":
-        """Distances to the k nearest rows, or to those within `radius`, as a sparse matrix.
+        """Distances to the k nearest rows, or to those within a radius, as a sparse matrix.
 
-        Each row's entries are sorted by distance, and distances of 0 are stored.
-        include_self: each row itself comes first, besides its neighbours.
-        symmetric: every edge goes both ways.
-        connected: the shortest edges that join separate parts are added. Implies `symmetric`.
-        min_distance: edges shorter than this are stored as this, for tools that drop zeros.
+        Parameters
+        ----------
+        k : int, optional
+        radius : float, optional
+            Give one of the two.
+        queries : table or record, optional
+            Without them, each row is a query and is left out of its own result.
+        include_self : bool
+            Each row itself comes first, besides its neighbours.
+        symmetric : bool
+            Every edge goes both ways.
+        connected : bool
+            The shortest edges that join separate parts are added. Implies `symmetric`.
+        min_distance : float
+            Shorter edges are stored as this, for tools that drop zeros.
+        threads, progress
+            As for `Index`.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix
+            Each row's entries are sorted by distance, and distances of 0 are stored.
+
+        Examples
+        --------
+        >>> index = gk.Index({"x": [0, 1, 4, 10]})
+        >>> index.graph(1).indices.tolist()
+        [1, 0, 1, 2]
         """
         if (k is None) == (radius is None):
             raise GowerError("Give a graph either k or radius, as in graph(k=5).")
@@ -174,10 +266,43 @@ def nearest(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Neighbors:
-    """The k rows of `table` nearest to each query, or to each of its own rows but itself.
+    """The k rows of a table that are nearest to each query, or to each of its own rows.
 
-    Without a `metric`, one is fitted on `table` alone, so a query's result does not depend on
-    the others. See `Index` for `by`, and for searching the same table again.
+    The result is exact, and ties go to the lower position. By default gaps are averaged. A
+    metric is fitted on `table` alone, so a query's result does not depend on the others. To
+    search one table many times, use `Index`.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    queries : table or record, optional
+        Without them, each row is a query and is left out of its own result.
+    k : int
+        Neighbours for each query.
+    by : name or list of names, optional
+        Columns on which a row must agree with the query.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    Neighbors
+        `distances` and `indices`, each of shape (queries, k), nearest first. Where too few rows
+        can be compared with a query, the rest are NaN and -1.
+
+    Examples
+    --------
+    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
+    >>> gk.nearest(table, k=1).indices.tolist()
+    [[1], [0], [1]]
+    >>> gk.nearest(table, {"size": 40, "colour": "blue"}, k=2).distances
+    array([[0.125, 0.75 ]])
     """
     table, queries = read_table(table), None if queries is None else read_rows(queries, "queries")
     check_k(k, table.rows, queries is None)

@@ -17,7 +17,19 @@ _FEWEST_PAIRS = 500_000
 
 
 class Neighbors(NamedTuple):
-    """For each query, its nearest rows' distances and positions, nearest first."""
+    """For each query, its nearest rows, nearest first.
+
+    Attributes
+    ----------
+    distances, indices : ndarray of shape (queries, k)
+        Indices are positions from 0. Where too few rows can be compared, the rest are NaN and -1.
+
+    Examples
+    --------
+    >>> distances, indices = gk.nearest({"x": [0, 1, 10]}, {"x": 9}, k=1)
+    >>> distances, indices
+    (array([[0.1]]), array([[2]]))
+    """
 
     distances: Floats
     indices: NDArray[np.int64]

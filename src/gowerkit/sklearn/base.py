@@ -20,10 +20,7 @@ from ..errors import GowerError
 
 @dataclass(eq=False, repr=False)
 class GowerEstimator(BaseEstimator):
-    """`columns`, `missing`, `undefined` and `groups` are those of `gowerkit.fit`, and
-    `column_weights` is its `weights`. `metric` is a fitted metric in place of all five.
-    `n_jobs` counts threads; by default all that are free to use.
-    """
+    """The parameters that every estimator has."""
 
     _: KW_ONLY
     columns: Any = None

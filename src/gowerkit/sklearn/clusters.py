@@ -18,7 +18,35 @@ from .base import GowerEstimator
 class GowerKMedoids(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, GowerEstimator
 ):
-    """`gowerkit.kmedoids`, whose whole result is `clustering_`. `n_clusters` may be a range."""
+    """`gowerkit.kmedoids` as an estimator.
+
+    Parameters
+    ----------
+    n_clusters : int or iterable of int
+        Of several, the one with the best mean silhouette is kept.
+    random_state : int, RandomState or None
+    columns, missing, undefined, groups
+        As for `gowerkit.fit`.
+    column_weights : optional
+        The `weights` of `gowerkit.fit`.
+    metric : Gower, optional
+        A fitted metric, in place of those five.
+    n_jobs : int, optional
+        Threads; by default all that are free to use.
+
+    Attributes
+    ----------
+    labels_, medoid_indices_, cluster_centers_, inertia_, metric_
+        The `labels`, `medoids`, `centers`, `loss` and `metric` of `clustering_`.
+    clustering_ : Clustering
+
+    Examples
+    --------
+    >>> from gowerkit.sklearn import GowerKMedoids
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> GowerKMedoids(2).fit_predict(table)
+    array([0, 0, 0, 1, 1])
+    """
 
     n_clusters: Any = 8
     _: KW_ONLY
@@ -56,7 +84,36 @@ class GowerKMedoids(
 
 @dataclass(eq=False, repr=False)
 class GowerPCoA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GowerEstimator):
-    """`gowerkit.pcoa`, whose whole result is `space_`."""
+    """`gowerkit.pcoa` as a transformer.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of axes.
+    sqrt : bool
+        Embed the square roots of the distances.
+    columns, missing, undefined, groups
+        As for `gowerkit.fit`.
+    column_weights : optional
+        The `weights` of `gowerkit.fit`.
+    metric : Gower, optional
+        A fitted metric, in place of those five.
+    n_jobs : int, optional
+        Threads; by default all that are free to use.
+
+    Attributes
+    ----------
+    embedding_, eigenvalues_, explained_variance_ratio_, metric_
+        The `coordinates`, `eigenvalues`, `explained` and `metric` of `space_`.
+    space_ : Embedding
+
+    Examples
+    --------
+    >>> from gowerkit.sklearn import GowerPCoA
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> GowerPCoA().fit_transform(table).shape
+    (5, 2)
+    """
 
     n_components: int = 2
     _: KW_ONLY

@@ -15,7 +15,26 @@ from .base import GowerEstimator, as_table
 
 @dataclass(eq=False, repr=False)
 class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
-    """`gowerkit.impute` with the training rows as donors. A frame comes back as a frame."""
+    """`gowerkit.impute` with the training rows as donors.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    columns, missing, undefined, groups
+        As for `gowerkit.fit`.
+    column_weights : optional
+        The `weights` of `gowerkit.fit`.
+    metric : Gower, optional
+        A fitted metric, in place of those five.
+    n_jobs : int, optional
+        Threads; by default all that are free to use.
+
+    Examples
+    --------
+    >>> from gowerkit.sklearn import GowerImputer
+    >>> GowerImputer(1).fit_transform({'x': [0, 1, 9], 'y': [None, 4, 7]})['y']
+    [4, 4, 7]
+    """
 
     n_neighbors: int = 5
 

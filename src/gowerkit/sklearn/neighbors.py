@@ -1,7 +1,7 @@
 """Estimators on the nearest training rows."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from sklearn.base import (
@@ -19,7 +19,8 @@ from .._internal import Floats, read_labels
 from ..errors import GowerError, check_count, listing, warn
 from .base import GowerEstimator
 
-_MODES = ("distance", "connectivity")
+Mode = Literal["distance", "connectivity"]
+_MODES = get_args(Mode)
 
 
 @dataclass(eq=False, repr=False)
@@ -47,7 +48,7 @@ class _Searching(GowerEstimator):
         return found if return_distance else found.indices
 
     def kneighbors_graph(
-        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+        self, X: Any = None, n_neighbors: int | None = None, mode: Mode = "connectivity"
     ) -> Any:
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         return self._graph(self._queries(X), k, mode)
@@ -101,7 +102,28 @@ class _Voting(_Searching):
 
 
 class GowerKNeighborsClassifier(ClassifierMixin, _Voting):
-    """Votes among the nearest training rows. `weights` is "uniform", "distance" or a function."""
+    """Votes among the nearest training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    weights : "uniform", "distance" or callable
+        Of the votes.
+    columns, missing, undefined, groups
+        As for `gowerkit.fit`.
+    column_weights : optional
+        The `weights` of `gowerkit.fit`.
+    metric : Gower, optional
+        A fitted metric, in place of those five.
+    n_jobs : int, optional
+        Threads; by default all that are free to use.
+
+    Examples
+    --------
+    >>> from gowerkit.sklearn import GowerKNeighborsClassifier
+    >>> GowerKNeighborsClassifier(1).fit({"x": [0, 9]}, [3, 5]).predict({"x": [8]})
+    array([5])
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_targets(y)
@@ -129,7 +151,28 @@ class GowerKNeighborsClassifier(ClassifierMixin, _Voting):
 
 
 class GowerKNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Voting):
-    """The mean target of the nearest training rows, weighed as in the classifier."""
+    """The mean target of the nearest training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    weights : "uniform", "distance" or callable
+        Of the votes.
+    columns, missing, undefined, groups
+        As for `gowerkit.fit`.
+    column_weights : optional
+        The `weights` of `gowerkit.fit`.
+    metric : Gower, optional
+        A fitted metric, in place of those five.
+    n_jobs : int, optional
+        Threads; by default all that are free to use.
+
+    Examples
+    --------
+    >>> from gowerkit.sklearn import GowerKNeighborsRegressor
+    >>> GowerKNeighborsRegressor(1).fit({"x": [0, 9]}, [3, 5]).predict({"x": [8]})
+    array([5.])
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_targets(y)
@@ -149,14 +192,40 @@ class GowerKNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Voting):
 
 @dataclass(eq=False, repr=False)
 class GowerKNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Searching):
-    """The sparse graph of neighbours, for estimators that take `metric="precomputed"`.
+    """The sparse graph of neighbours, for estimators that take ``metric="precomputed"``.
 
     As in scikit-learn, a training row counts as its own neighbour, and mode "distance" holds one
     neighbour more to make up for that.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    mode : {"distance", "connectivity"}
+        Store the distances, or ones.
+    columns, missing, undefined, groups
+        As for `gowerkit.fit`.
+    column_weights : optional
+        The `weights` of `gowerkit.fit`.
+    metric : Gower, optional
+        A fitted metric, in place of those five.
+    n_jobs : int, optional
+        Threads; by default all that are free to use.
+
+    Attributes
+    ----------
+    index_ : Index
+    metric_ : Gower
+
+    Examples
+    --------
+    >>> from gowerkit.sklearn import GowerKNeighborsTransformer
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> GowerKNeighborsTransformer(1).fit_transform(table).nnz
+    10
     """
 
     _: KW_ONLY
-    mode: str = "distance"
+    mode: Mode = "distance"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._fit_index(X)

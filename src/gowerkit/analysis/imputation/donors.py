@@ -33,9 +33,28 @@ def impute(
 ) -> Any:
     """A copy of the table with each gap filled from the k nearest rows that have that column.
 
-    Numbers, dates and ordinals get the donors' median, and labels the commonest. Other kinds get
-    the value of the donor that is closest to the rest. Ignored columns keep their gaps, and a
-    warning names any gap that has no donor. `by` is as for `Index`.
+    Parameters
+    ----------
+    table : table
+    k : int
+    by : name or list of names, optional
+        As for `Index`.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    table
+
+    Examples
+    --------
+    >>> gk.impute({'x': [0, 1, 9], 'y': [None, 4, 7]}, k=1)['y']
+    [4, 4, 7]
     """
     check_count("k", k)
     read = read_table(table)

@@ -22,13 +22,31 @@ from .profiles import Profile, Trait
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
-    """Clusters numbered from the largest down.
+    """The result of `kmedoids`: clusters numbered from the largest down.
 
-    labels: each row's cluster.
-    medoids: the position of the row at the centre of each cluster.
-    loss: the sum of the rows' distances to their medoids.
-    sizes: the rows in each cluster.
-    scores: the mean silhouette for each k, if several were tried.
+    Attributes
+    ----------
+    labels : ndarray
+        Each row's cluster, or -1 for a row with no value at all.
+    medoids, sizes : ndarray
+        For each cluster, the position of the row at its centre, and its number of rows.
+    centers : list of dict
+        The medoids as records.
+    k : int
+        The number of clusters.
+    loss : float
+        The sum of the rows' distances to their medoids.
+    scores : dict
+        The mean silhouette for each k, if several were tried.
+    metric : Gower
+        The metric that was used.
+
+    Examples
+    --------
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> found = gk.kmedoids(table, range(2, 4))
+    >>> found.k, found.centers[0]
+    (2, {'x': 1, 'kind': 'a'})
     """
 
     labels: NDArray[np.int64]
@@ -51,15 +69,42 @@ class Clustering:
         return [{name: table[name].cell(at) for name in table.names} for at in range(self.k)]
 
     def profile(self) -> Profile:
-        """Each cluster's size, its medoid, and the columns that set it apart."""
+        """Each cluster's size, its medoid, and the columns that set it apart.
+
+        Returns
+        -------
+        Profile
+
+        Examples
+        --------
+        >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+        >>> gk.kmedoids(table, 2).profile()["traits"][1][0]
+        'kind: b in 100% (all rows: 40%)'
+        """
         return Profile(self.sizes.tolist(), self.medoids.tolist(), self.centers, self.traits)
 
     def predict(
         self, rows: Any, *, threads: int | None = None, progress: Progress = False
     ) -> NDArray[np.int64]:
-        """The cluster of the nearest medoid for new rows or one record, under the fitted scales.
+        """The cluster of the nearest medoid, under the fitted scales.
 
-        A row that can be compared with no medoid gets -1.
+        Parameters
+        ----------
+        rows : table or record
+            Their columns match by name.
+        threads, progress
+            As for `kmedoids`.
+
+        Returns
+        -------
+        ndarray
+            -1, with a warning, for a row that can be compared with no medoid.
+
+        Examples
+        --------
+        >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+        >>> gk.kmedoids(table, 2).predict({"x": 7, "kind": "b"})
+        array([1])
         """
         scheduler, definition = Scheduler(threads, progress), definition_of(self.metric)
         centers, table = read_table(self.center_cells, "the medoids"), read_rows(rows)
@@ -72,7 +117,17 @@ class Clustering:
         return labels
 
     def save(self, path: PathLike) -> None:
-        """Write the clustering as JSON, for `gowerkit.load`. It includes the medoids' values."""
+        """Write the clustering as JSON, for `gowerkit.load`. It includes the medoids' values.
+
+        Parameters
+        ----------
+        path : str or path
+            It appears whole or not at all.
+
+        Examples
+        --------
+        >>> gk.kmedoids({"x": [0, 1, 9]}, 2).save("clusters.json")
+        """
         held = isinstance(self.labels, np.ndarray)  # and not spread over Dask's workers
         content = {
             "metric": json_format.metric_to_json(definition_of(self.metric)),

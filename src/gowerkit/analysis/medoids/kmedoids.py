@@ -37,8 +37,33 @@ def kmedoids(
 ) -> Clustering:
     """Divide the rows into k clusters, each around one of its rows.
 
-    Given several k, such as `range(2, 9)`, it keeps the one with the best mean silhouette.
-    The same seed gives the same result on any number of threads.
+    By default gaps are averaged, and a row with no value at all is in no cluster.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    k : int or iterable of int, optional
+        Of several, the one with the best mean silhouette is kept. By default, 2 to 8.
+    seed : int
+        The same seed gives the same result on any number of threads.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    Clustering
+
+    Examples
+    --------
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> gk.kmedoids(table, 2).labels
+    array([0, 0, 0, 1, 1])
     """
     scheduler, table = Scheduler(threads, progress), read_table(table)
     k = range(2, max(3, min(9, table.rows))) if k is None else k

@@ -24,7 +24,18 @@ class Trait(NamedTuple):
 
 
 class Profile(ResultTable):
-    """A row a cluster. `row` is its medoid's record, and `columns` those that set it apart."""
+    """What sets each cluster apart: a row for each.
+
+    It prints as a table, iterates as dicts, gives a column by ``[field]``, and has `to_pandas`,
+    `to_polars` and `to_dict`. The fields are cluster, size, share, medoid (its position),
+    row (its record), columns (those that set it apart) and traits (how, in words).
+
+    Examples
+    --------
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> gk.kmedoids(table, 2).profile()["size"]
+    [3, 2]
+    """
 
     formats = {"cluster": "d", "size": ",", "share": ".1%", "medoid": "d"}
 

@@ -80,9 +80,11 @@ class Form:
         """Each row's value as one number that sorts along the line."""
         return term.planes[0]
 
-    @staticmethod
-    def coarse(term: Term) -> Term:
+    @classmethod
+    def coarse(cls, term: Term) -> Term:
         """The term with its values moved to the nearest of a bounded number of bins."""
+        if not cls.on_a_line:
+            return term
         scale = math.ldexp(_BINS, 1 - math.frexp(term.cap)[1])  # a power of two changes no digit
         largest = 1e308 / max(scale, 1)
         bins = [np.minimum(plane, largest) for plane in term.planes]

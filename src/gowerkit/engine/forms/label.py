@@ -36,8 +36,8 @@ class Label(Form):
     def cheapest(cls, a: "Slot", b: "Slot") -> type[Form]:
         return AveragedLabel if a.term.fill and (a.gaps or b.gaps) else Label
 
-    @staticmethod
-    def coarse(term: Term) -> Term:
+    @classmethod
+    def coarse(cls, term: Term) -> Term:
         return term
 
     @classmethod

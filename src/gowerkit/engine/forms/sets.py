@@ -18,7 +18,7 @@ from ..lanes import (
     to_floats,
     where,
 )
-from ..terms import Floats, Term
+from ..terms import Floats
 from .form import Form, or_fill
 
 
@@ -49,10 +49,6 @@ class BitSet(Form):
         for plane in range(1, planes):
             words = words | as_words(load(floats, start + plane * LANES))
         return words
-
-    @staticmethod
-    def coarse(term: Term) -> Term:
-        return term
 
 
 class ListSet(BitSet):

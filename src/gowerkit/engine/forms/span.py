@@ -24,8 +24,8 @@ class Span(Form):
     def least_gap(value: Any, box: Any, step: Any) -> Lanes:
         return outside(value, box)
 
-    @staticmethod
-    def coarse(term: Term) -> Term:
+    @classmethod
+    def coarse(cls, term: Term) -> Term:
         return term
 
     @classmethod
