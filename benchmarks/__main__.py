@@ -60,7 +60,7 @@ def render(heading, rows):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"default: all of {', '.join(SUITES)}")
+    parser.add_argument("suites", nargs="*", help=f"default: all of {', '.join(SUITES)}; or gpu")
     parser.add_argument("--only", help="run only the tables whose function's name contains this")
     parser.add_argument("--write", action="store_true", help="update docs/performance.md")
     options = parser.parse_args()

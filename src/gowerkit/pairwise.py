@@ -1,13 +1,15 @@
 """Distances between all pairs of rows, or between matching rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._util.machine import require_memory
+from .engine.devices import Device, on_gpu
 from .engine.fill import fill, fill_pairs
 from .engine.layout import Packed, pack
 from .engine.scheduler import Progress, Scheduler, spans
@@ -32,6 +34,7 @@ def matrix(
     dtype: DTypeLike | None = None,
     out: Distances | None = None,
     *,
+    device: Device = "cpu",
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -51,6 +54,8 @@ def matrix(
         The result's precision; float64 by default.
     out : ndarray, optional
         A C-contiguous array or memmap to fill.
+    device : {"cpu", "cuda"}
+        "cuda" computes on an NVIDIA GPU, and needs the extra `cuda`.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -79,7 +84,7 @@ def matrix(
     """
     scheduler, tables = Scheduler(threads, progress), _read(x, y)
     out = _output((tables[0].rows, tables[-1].rows), dtype, out)
-    return _filled(_pack(tables, metric, options, scheduler), out, scheduler)
+    return _filled(_pack(tables, metric, options, scheduler, on_gpu(device)), out, scheduler)
 
 
 def condensed(
@@ -87,6 +92,7 @@ def condensed(
     dtype: DTypeLike | None = None,
     out: Distances | None = None,
     *,
+    device: Device = "cpu",
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -104,6 +110,8 @@ def condensed(
         The result's precision; float64 by default.
     out : ndarray, optional
         A C-contiguous array or memmap to fill.
+    device : {"cpu", "cuda"}
+        "cuda" computes on an NVIDIA GPU, and needs the extra `cuda`.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -125,7 +133,7 @@ def condensed(
     """
     scheduler, table = Scheduler(threads, progress), read_table(x)
     out = _output((math.comb(table.rows, 2),), dtype, out)
-    return _filled(_pack([table], metric, options, scheduler), out, scheduler)
+    return _filled(_pack([table], metric, options, scheduler, on_gpu(device)), out, scheduler)
 
 
 def paired(
@@ -191,6 +199,7 @@ def blocks(
     dtype: DTypeLike | None = None,
     *,
     rows: int | None = None,
+    device: Device = "cpu",
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -206,6 +215,8 @@ def blocks(
         The result's precision; float64 by default.
     rows : int, optional
         In a block. By default a block takes about 32 MB.
+    device : {"cpu", "cuda"}
+        "cuda" computes on an NVIDIA GPU, and needs the extra `cuda`.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -225,7 +236,7 @@ def blocks(
     [(2, 3), (1, 3)]
     """
     scheduler, precision = Scheduler(threads, progress), checked_precision(dtype)
-    job = _pack(_read(x, y), metric, options, scheduler)
+    job = _pack(_read(x, y), metric, options, scheduler, on_gpu(device))
     if rows is None:
         rows = max(1, _BLOCK_BYTES // (job.y.rows * precision.itemsize))
     return _stream(job, check_count("rows", rows), precision, scheduler)
@@ -235,6 +246,7 @@ class _Job(NamedTuple):
     x: Packed
     y: Packed
     undefined: float
+    fill: Callable[..., NDArray[np.int64]]  # engine.fill.fill for x and y, on either device
 
     def warn_of(self, rows: Integers, partners: Integers) -> bool:
         """Warn if there are pairs whose distance is left as NaN."""
@@ -264,16 +276,24 @@ def _read(x: Any, y: Any) -> list[Table]:
 
 
 def _pack(
-    tables: list[Table], metric: Gower | None, options: Options, scheduler: Scheduler
+    tables: list[Table],
+    metric: Gower | None,
+    options: Options,
+    scheduler: Scheduler,
+    gpu: bool = False,
 ) -> _Job:
     definition, values = prepare_formula(tables, metric, options, scheduler)
     y = pack(definition.encode(values[-1]), None, scheduler)
     x = y if len(values) == 1 else pack(definition.encode(*values), None, scheduler)
-    return _Job(x, y, definition.fill_value)
+    if gpu:
+        from .engine.cuda.fill import Filler
+
+        return _Job(x, y, definition.fill_value, Filler(x, y))
+    return _Job(x, y, definition.fill_value, partial(fill, x, y))
 
 
 def _filled(job: _Job, out: Distances, scheduler: Scheduler) -> Distances:
-    partners = fill(job.x, job.y, np.asarray(out), job.undefined, scheduler)
+    partners = job.fill(np.asarray(out), job.undefined, scheduler)
     (rows,) = (partners >= 0).nonzero()
     job.warn_of(rows, partners[rows])
     return out
@@ -286,7 +306,7 @@ def _stream(
     with scheduler.reporting(job.x.rows) as report:
         for start, stop in spans(job.x.rows, height):
             block = _output((stop - start, job.y.rows), dtype, None, "Ask for fewer rows=.")
-            partners = fill(job.x, job.y, block, job.undefined, scheduler.quiet(), start)
+            partners = job.fill(block, job.undefined, scheduler.quiet(), start)
             rows = np.flatnonzero(partners >= 0)
             warned = warned or job.warn_of(start + rows, partners[rows])
             report(stop)

@@ -30,6 +30,12 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
 
 
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda"], default="cpu", help="cuda for an NVIDIA GPU"
+    )
+
+
 def add_class_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--by",

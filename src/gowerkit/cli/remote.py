@@ -64,6 +64,10 @@ class RemoteJob(Job):
 
     @contextmanager
     def connected(self) -> Iterator[None]:
+        if getattr(self.options, "device", "cpu") != "cpu":
+            raise GowerError(
+                "--scheduler runs on the workers' processors, so it takes no --device."
+            )
         self.source  # noqa: B018  (a faulty path is reported before connecting)
         address = self.options.scheduler
         try:

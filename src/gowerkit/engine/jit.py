@@ -32,13 +32,17 @@ def helper(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile an entry point on first use, releasing the GIL, and cache it on disk if possible."""
-    # Numba only notices edits to the kernel's own file. Naming the cache entry after every
-    # file it can call into keeps an upgrade from loading stale code.
-    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename))
+    name_cache_entry(function)
     dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
         dispatcher.enable_caching()
     return cast(Function, dispatcher)
+
+
+def name_cache_entry(function: Callable[..., Any]) -> None:
+    """Numba only notices edits to a kernel's own file. Naming its cache entry after every file
+    that it can call into keeps an upgrade from loading stale code."""
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename))
 
 
 def switch(cases: Sequence[Callable[..., Any]]) -> Any:

@@ -51,6 +51,10 @@ class Packed:
         floats, codes = self.panels
         return Packed(stop - start, Panels(floats[panels], codes[panels]), self.slots)
 
+    def rows_within(self, size: int) -> int:
+        """How many rows fit in that many bytes, as whole panels and at least one."""
+        return max(1, size // sum(array[0].nbytes for array in self.panels)) * LANES
+
     def take(self, rows: Integers) -> "Packed":
         """A copy of the listed rows."""
         floats, codes = (take_lanes(array, rows) for array in self.panels)

@@ -19,7 +19,7 @@ _RUN = np.dtype(
     [(name, "i8") for name in ("form", "x_planes", "y_planes", "x", "y", "start", "stop")],
     align=True,
 )
-_FACTOR = np.dtype([("cap", "f8"), ("scale", "f8"), ("fill", "f8")], align=True)
+_FACTOR = np.dtype([("cap", "f8"), ("scale", "f8"), ("if_missing", "f8")], align=True)
 _FILL = np.dtype([("offset", "i4"), ("steps", "u4")], align=True)
 _STATE = np.dtype([("x", "i8"), ("y", "i8"), ("presence", "f8")], align=True)
 

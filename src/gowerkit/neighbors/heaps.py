@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._util.machine import require_memory
 from ..engine.jit import inline
 from ..engine.terms import Floats
 
 NO_ROW = 2**53  # after every real one
+ANY_DISTANCE = 2.0  # beyond every real one
+BYTES_A_NEIGHBOUR = 16
 
 
 class Heaps(NamedTuple):
@@ -19,6 +22,16 @@ class Heaps(NamedTuple):
     starts: NDArray[np.int64]
 
 
+def heaps_for(queries: int, k: int) -> Heaps:
+    what = f"Finding {k:,} neighbours for {queries:,} rows"
+    require_memory(queries * k * BYTES_A_NEIGHBOUR, what, "Lower k, or query in batches.")
+    return empty_heaps(np.arange(queries + 1, dtype=np.int64) * k)
+
+
+def empty_heaps(starts: NDArray[np.int64]) -> Heaps:
+    return Heaps(np.empty(starts[-1]), np.empty(starts[-1], np.int64), starts)
+
+
 @inline
 def replace_worst(heaps: Heaps, start: int, size: int, distance: float, row: int) -> None:
     distances, rows, at = heaps.distances, heaps.rows, np.uintp(start)
@@ -26,8 +39,8 @@ def replace_worst(heaps: Heaps, start: int, size: int, distance: float, row: int
     while at + (at - first) + one < end:
         child = at + (at - first) + one
         other = min(child + one, end - one)
-        child += np.uintp(_is_worse(distances[other], rows[other], distances[child], rows[child]))
-        if not _is_worse(distances[child], rows[child], distance, row):
+        child += np.uintp(is_worse(distances[other], rows[other], distances[child], rows[child]))
+        if not is_worse(distances[child], rows[child], distance, row):
             break
         distances[at], rows[at] = distances[child], rows[child]
         at = child
@@ -35,7 +48,7 @@ def replace_worst(heaps: Heaps, start: int, size: int, distance: float, row: int
 
 
 @inline
-def _is_worse(distance: float, row: int, other_distance: float, other_row: int) -> bool:
+def is_worse(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return (distance > other_distance) | ((distance == other_distance) & (row > other_row))
 
 

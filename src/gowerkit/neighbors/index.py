@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.devices import Device, on_gpu
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, Integers, Mask
 from ..errors import GowerError, Option, check_count
@@ -261,6 +262,7 @@ def nearest(
     k: int = 5,
     *,
     by: Any = None,
+    device: Device = "cpu",
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -282,6 +284,8 @@ def nearest(
         Neighbours for each query.
     by : name or list of names, optional
         Columns on which a row must agree with the query.
+    device : {"cpu", "cuda"}
+        "cuda" computes on an NVIDIA GPU, and needs the extra `cuda`.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -306,7 +310,7 @@ def nearest(
     """
     table, queries = read_table(table), None if queries is None else read_rows(queries, "queries")
     check_k(k, table.rows, queries is None)
-    scheduler = Scheduler(threads, progress)
+    scheduler, gpu = Scheduler(threads, progress), on_gpu(device)
     definition, values = prepare(table, metric, options, scheduler, every_mean=False)
     classes = Classes(definition.align(table), by)
     if queries is not None:
@@ -315,7 +319,7 @@ def nearest(
         if definition.missing == "average":
             definition = definition.measuring(definition.with_gaps(asked), values, scheduler)
     terms, quiet = definition.encode(values), scheduler.quiet()
-    searcher = Searcher(terms, quiet, classes.of_table, (queries or table).rows)
+    searcher = Searcher(terms, quiet, classes.of_table, (queries or table).rows, gpu)
     arranged = searcher.rows
     if queries is not None:
         terms = definition.encode(asked, values)

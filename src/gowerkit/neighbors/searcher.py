@@ -38,7 +38,7 @@ class Neighbors(NamedTuple):
 class Searcher:
     """Rows match only within their class, and a row with no value matches none.
 
-    `asked` is the number of queries to come, if that is known.
+    `asked` is the number of queries to come, if that is known. A `gpu` scans, and needs no tree.
     """
 
     def __init__(
@@ -47,12 +47,14 @@ class Searcher:
         scheduler: Scheduler,
         classes: Floats | None = None,
         asked: int | None = None,
+        gpu: bool = False,
     ) -> None:
+        self._gpu = gpu
         rows = terms[0].rows
         split = asked is None or (
             min(rows, asked) >= _FEWEST_FOR_A_TREE and rows * asked > _FEWEST_PAIRS
         )
-        self.rows = arrange(terms, _without_blanks(terms, classes), split, scheduler)
+        self.rows = arrange(terms, _without_blanks(terms, classes), split and not gpu, scheduler)
         self.tree = grow_tree(self.rows, scheduler)
 
     @property
@@ -75,7 +77,12 @@ class Searcher:
         table, tree = self.rows, self.tree
         if allowed is not None:
             table, tree = restrict(table, tree, allowed)
-        heaps = find_nearest(queries, table, tree, k, scheduler)
+        if self._gpu:
+            from .cuda.scan import scan_nearest
+
+            heaps = scan_nearest(queries, table, k, scheduler)
+        else:
+            heaps = find_nearest(queries, table, tree, k, scheduler)
         return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
 
     def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:

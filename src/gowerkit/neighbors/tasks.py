@@ -9,20 +9,16 @@ from ..engine.lanes import LANES
 from ..engine.plan import make_plan
 from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from .bounds import make_steps
-from .heaps import NO_ROW, Heaps
+from .heaps import ANY_DISTANCE, BYTES_A_NEIGHBOUR, NO_ROW, Heaps, empty_heaps, heaps_for
 from .screening import screen_for
-from .traversal import ANY_DISTANCE, Scratch, Search, search_panels
+from .traversal import Scratch, Search, search_panels
 from .tree import Arranged, Tree
-
-_BYTES_A_NEIGHBOUR = 16
 
 
 def find_nearest(
     queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler
 ) -> Heaps:
-    what = f"Finding {k:,} neighbours for {queries.count:,} rows"
-    require_memory(queries.count * k * _BYTES_A_NEIGHBOUR, what, "Lower k, or query in batches.")
-    heaps = _empty_heaps(np.arange(queries.count + 1, dtype=np.int64) * k)
+    heaps = heaps_for(queries.count, k)
     search = _search(queries, table, tree, ANY_DISTANCE)
     few = len(queries.rows.positions) < LANES * scheduler.threads
     if few and len(table.rows.positions) * queries.count * search.plan.cost() > THREAD_WORK:
@@ -38,9 +34,9 @@ def find_within(
     search = _search(queries, table, tree, radius)
     counts = np.zeros(queries.count, np.int64)
     _by_queries(
-        search._replace(counts=counts), _empty_heaps(np.zeros(1, np.int64)), scheduler.quiet()
+        search._replace(counts=counts), empty_heaps(np.zeros(1, np.int64)), scheduler.quiet()
     )
-    heaps = _empty_heaps(np.append(0, np.cumsum(counts)))
+    heaps = empty_heaps(np.append(0, np.cumsum(counts)))
     _by_queries(search, heaps, scheduler)
     return heaps
 
@@ -59,10 +55,6 @@ def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Se
         queries is table,
         np.empty(0, np.int64),
     )
-
-
-def _empty_heaps(starts: np.ndarray) -> Heaps:
-    return Heaps(np.empty(starts[-1]), np.empty(starts[-1], np.int64), starts)
 
 
 def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
@@ -90,7 +82,7 @@ def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
                     found += int(search.counts[positions[positions >= 0].astype(np.intp)].sum())
                     what = f"Keeping {found:,} or more neighbours"
                 require_memory(
-                    2 * found * _BYTES_A_NEIGHBOUR, what, "Use a smaller radius, or the k nearest."
+                    2 * found * BYTES_A_NEIGHBOUR, what, "Use a smaller radius, or the k nearest."
                 )
             start = done
 
@@ -118,7 +110,7 @@ def _by_leaves(search: Search, heaps: Heaps, k: int, scheduler: Scheduler) -> He
         return heaps
     longest = max(1, int(10 * TASK_WORK / (cost * (len(heaps.starts) - 1))))
     shares = spans(leaves, min(longest, -(-leaves // (2 * scheduler.threads))))
-    parts = {span: _empty_heaps(heaps.starts) for span in shares}
+    parts = {span: empty_heaps(heaps.starts) for span in shares}
     scheduler.run(lambda span: run(parts[span], span, NO_ROW, False), shares)
     distances = np.hstack([part.distances.reshape(-1, k) for part in parts.values()])
     rows = np.hstack([part.rows.reshape(-1, k) for part in parts.values()])

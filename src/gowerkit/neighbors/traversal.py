@@ -26,12 +26,11 @@ from ..engine.layout import aligned
 from ..engine.plan import Plan
 from ..engine.terms import Floats
 from .bounds import Outline, bound, draw_outline
-from .heaps import NO_ROW, Heaps, replace_worst, sort_heap
+from .heaps import ANY_DISTANCE, NO_ROW, Heaps, replace_worst, sort_heap
 from .screening import MISSING_IN_QUERY, MOST_STEPS, draw_marks, steps_apart
 from .splitting import DEEPEST
 from .tree import NO_CLASS, Rows, Tree
 
-ANY_DISTANCE = 2.0
 _OUT_OF_REACH = 3.0
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import gowerkit as gk
 
 from ...errors import GowerError, Place, TooLargeError
+from ..options import add_device_option
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -24,6 +25,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dtype", choices=["float64", "float32"], default="float64", help="default: float64"
     )
+    add_device_option(parser)
 
 
 def run(job: "Job", options: Namespace) -> None:
@@ -40,7 +42,9 @@ def run(job: "Job", options: Namespace) -> None:
         require_memory(size, f"A {writer.ending} matrix", "Write .npy or CSV.")
     # As text, a distance takes a little over twice its bytes.
     _require_disk(options.output, rows, dtype.itemsize * (1 if is_array else 2.4))
-    parts = gk.blocks(job.columns, dtype=dtype, metric=job.metric, **job.execution)
+    parts = gk.blocks(
+        job.columns, dtype=dtype, device=options.device, metric=job.metric, **job.execution
+    )
     if is_array:
         write_array(parts, (rows, rows), options.dtype, options.output)
     else:

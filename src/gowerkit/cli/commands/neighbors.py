@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
-from ..options import add_class_option
+from ..options import add_class_option, add_device_option
 from ..paths import InputPath
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
         help="rows to find neighbours for; default: FILE's own",
     )
     add_class_option(parser)
+    add_device_option(parser)
 
 
 def run(job: "Job", options: Namespace) -> None:
@@ -43,6 +44,7 @@ def run(job: "Job", options: Namespace) -> None:
         queries,
         options.k,
         by=job.by or None,
+        device=options.device,
         metric=job.metric_for_rows,
         **job.execution,
     )

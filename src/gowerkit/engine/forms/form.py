@@ -35,7 +35,7 @@ class Form:
     A form is used as a class. It must define the two compiled functions
 
         gap(x, i, y, j, run, factor)   the gaps between the planes at two flat offsets, which are
-                                       `factor.fill` where a value is missing
+                                       `factor.if_missing` where a value is missing
         least_gap(value, box, step)    no more than the gap from a value (first, last, words) to
                                        any in a box, before it is clipped to 0 and the cap
 
@@ -137,7 +137,7 @@ class Form:
 @inline
 def or_fill(gap: Lanes, factor: Any) -> Lanes:
     """The gaps, with the fill in place of the NaN that a missing value gave."""
-    return where(gap == gap, gap, factor.fill)
+    return where(gap == gap, gap, factor.if_missing)
 
 
 @inline

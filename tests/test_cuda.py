@@ -1,0 +1,34 @@
+"""device="cuda", with and without a GPU."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gowerkit as gk
+from gowerkit.engine import devices
+
+HAS_GPU = not devices._lacking()
+
+
+def test_the_gpu_gives_the_processors_results():
+    environment = os.environ | ({} if HAS_GPU else {"NUMBA_ENABLE_CUDASIM": "1"})
+    line = [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("cuda_checks.py")]
+    done = subprocess.run(line, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
+def test_asking_for_a_gpu_that_is_not_there(command):
+    for job in gk.matrix, gk.condensed, gk.blocks, gk.nearest:
+        with pytest.raises(gk.GowerError, match=r"device='cuda' needs an NVIDIA GPU.*Leave it out"):
+            job({"x": range(9)}, device="cuda")
+    for job in "matrix", "neighbors":
+        assert "--device cuda needs an NVIDIA" in command(f"{job} penguins.csv --device cuda", 1)[1]
+
+
+def test_an_unknown_device():
+    with pytest.raises(gk.GowerError, match="'cpu', 'cuda', not 'gpu'"):
+        gk.matrix([[1]], device="gpu")
