@@ -1,7 +1,6 @@
 """Compiling for the GPU, launching kernels on it, and moving arrays to it."""
 
 import contextlib
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -13,8 +12,8 @@ from ..jit import name_cache_entry
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
 
 _MOST_BYTES = 4_000_000_000  # more would be no faster
-# The simulator gives each of these a thread of Python's.
-_THREADS, _MOST_BLOCKS = (2, 2) if SIMULATED else (128, 2**17)
+# Numba warns of fewer blocks. The simulator runs each thread as one of Python's.
+_THREADS, _FEWEST_BLOCKS, _MOST_BLOCKS = (2, 1, 2) if SIMULATED else (128, 128, 2**17)
 
 
 def device_function(function: Callable[..., Any]) -> Any:
@@ -30,9 +29,8 @@ def gpu_kernel(function: Callable[..., None]) -> Callable[..., None]:
             compiled.enable_caching()
 
     def launch(items: int, *arguments: Any) -> None:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Grid size")  # small work cannot fill the GPU
-            compiled[min(_MOST_BLOCKS, -(-items // _THREADS)), _THREADS](*arguments)
+        blocks = min(max(-(-items // _THREADS), _FEWEST_BLOCKS), _MOST_BLOCKS)
+        compiled[blocks, _THREADS](*arguments)
 
     return launch
 
