@@ -1,6 +1,5 @@
 import datetime as dt
-import statistics
-from collections import Counter, namedtuple
+from collections import namedtuple
 from decimal import Decimal
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import allow_undefined, assert_same
+from helpers import allow_undefined, assert_same, searched_matrix
 from hypothesis import given
 from hypothesis import strategies as st
 from tables import LEVELS, cases, random_case
@@ -16,33 +15,57 @@ from tables import LEVELS, cases, random_case
 import gowerkit as gk
 
 
+def shares_of(distances, k):
+    """Each row's share of k places, the last of which rows at one distance share."""
+    known = np.sort(distances[distances >= 0])
+    if not len(known):
+        return np.zeros(len(distances))
+    limit = known[:k][-1]
+    inner, tied = distances < limit, distances == limit
+    return (inner + tied * (len(known[:k]) - inner.sum()) / tied.sum()) / len(known[:k])
+
+
 def check_against_the_matrix(case, k):
-    matrix = gk.matrix(case.table, **case.options)
-    filled = gk.impute(case.table, k, **case.options)
+    """Returns how many fills were checked: those for which few rows tie."""
+    metric = gk.Index(case.table, **case.options).metric
+    filled, checked = gk.impute(case.table, k, learn=False, **case.options), 0
     for name, kind in case.options["columns"].items():
         if isinstance(kind, gk.Shares):
             continue
         cells = case.table[name]
-        for row, cell in enumerate(cells):
-            order = np.argsort(matrix[row], kind="stable")
-            usable = (at for at in order if cells[at] is not None and matrix[row, at] >= 0)
-            values = [] if cell is not None else [cells[at] for at in usable][:k]
-            found = filled[name][row]
-            if not values:
+        others = {other: weight for other, weight in metric.weights.items() if other != name}
+        if not any(others.values()):
+            assert filled[name] == cells
+            continue
+        alone = gk.fit(
+            case.table, **case.options | {"weights": others | {name: 0}, "missing": metric.missing}
+        )
+        matrix = searched_matrix(None, case.table, alone)
+        matrix[:, [cell is None for cell in cells]] = np.nan
+        for row, (cell, found) in enumerate(zip(cells, filled[name], strict=True)):
+            shares = shares_of(matrix[row], k)
+            if cell is not None or not shares.any():
                 assert found == cell
-            elif isinstance(kind, gk.Ordinal):
-                key = LEVELS.index if kind.levels else None
-                assert found == sorted(values, key=key)[(len(values) - 1) // 2]
-            elif isinstance(kind, gk.Numeric) and isinstance(values[0], int):
-                assert (
-                    found == (statistics.median_low(values) + statistics.median_high(values)) // 2
-                )
-            elif isinstance(kind, gk.Numeric):
-                assert found == pytest.approx(statistics.median(values))
-            elif isinstance(kind, gk.Nominal | gk.Binary):
-                assert found == Counter(values).most_common(1)[0][0]
-            else:
-                assert found in values
+            elif np.count_nonzero(shares) < 60:
+                voters = np.flatnonzero(shares)
+                check_vote(kind, found, [cells[at] for at in voters], shares[voters], k)
+                checked += 1
+    return checked
+
+
+def check_vote(kind, found, values, shares, k):
+    if isinstance(kind, gk.Nominal | gk.Binary) or (
+        isinstance(kind, gk.Numeric) and len(set(values)) == 1
+    ):
+        totals = {value: shares[[each == value for each in values]].sum() for value in values}
+        assert totals[found] > max(totals.values()) - 1e-9
+    elif isinstance(kind, gk.Numeric | gk.Ordinal):
+        key = LEVELS.index if getattr(kind, "levels", None) else lambda value: value
+        leeway = 1e-9 if len(values) <= k else 0.15  # the shares of tied rows are rounded
+        assert shares[[key(value) < key(found) for value in values]].sum() <= 0.5 + leeway
+        assert shares[[key(value) > key(found) for value in values]].sum() <= 0.5 + leeway
+    else:
+        assert found in values
 
 
 @allow_undefined
@@ -55,7 +78,7 @@ def test_gaps_are_filled_from_the_nearest_rows_that_have_the_column(case, k):
 @pytest.mark.parametrize("gaps", [0.05, [0.9, 0.5, 0.5, 0.6]])
 def test_on_a_table_with_a_deep_tree(gaps):
     sorts = ["floats", "ties", "few", "many", "levels", "iqr", "binary", "hours"]
-    check_against_the_matrix(random_case(700, sorts, gaps), 3)
+    assert check_against_the_matrix(random_case(700, sorts, gaps), 3) > 100
 
 
 DAY = dt.datetime(2020, 1, 2, 3)
@@ -123,7 +146,7 @@ def test_donor_classes_and_ignored_columns():
 def test_gaps_without_a_donor_are_reported():
     table = {"x": [1, 2, None], "y": [None, 5, None], "z": [None] * 3}
     with pytest.warns(gk.GowerWarning, match=r"1 in 'x' \(rows 2\).*3 in 'z'"):
-        assert gk.impute(table) == table | {"y": [5, 5, None]}
+        assert gk.impute(table, learn=False) == table | {"y": [5, 5, None]}
 
 
 @pytest.mark.parametrize(
@@ -143,6 +166,9 @@ def test_a_donors_cell_is_copied_exactly(column):
 
 
 def test_numbers_of_other_types():
-    assert gk.impute({"x": [1, 2, 3], "c": [np.float64(1), None, np.float64(2)]})["c"][1] == 1.5
+    assert (
+        gk.impute({"x": [1, 2, 3, 9], "c": [np.float64(1), None, np.float64(2), 7]}, 2)["c"][1]
+        == 1.5
+    )
     table = {"x": [1, 2], "a": [Decimal(1), Decimal(100)], "b": [Decimal(3), None]}
     assert gk.impute(table, columns={"s": gk.Shares(["a", "b"])})["b"][1] == 300

@@ -1,7 +1,9 @@
 from .analysis.embedding import Embedding as Embedding
 from .analysis.embedding import pcoa as pcoa
 from .analysis.hierarchy import linkage as linkage
-from .analysis.imputation.donors import impute as impute
+from .analysis.imputation.impute import impute as impute
+from .analysis.learning.fit import fit as fit
+from .analysis.learning.predictor import Votes as Votes
 from .analysis.medoids.clustering import Clustering as Clustering
 from .analysis.medoids.kmedoids import kmedoids as kmedoids
 from .analysis.medoids.profiles import Profile as Profile
@@ -21,7 +23,6 @@ from .errors import TooLargeError as TooLargeError
 from .io.saved import load as load
 from .metric.description import Description as Description
 from .metric.explanation import Explanation as Explanation
-from .metric.fitting import fit as fit
 from .metric.gower import Gower as Gower
 from .neighbors.index import Index as Index
 from .neighbors.index import Within as Within

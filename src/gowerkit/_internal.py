@@ -1,6 +1,9 @@
 """All that the adapters may use beyond the public names, `errors` and `_util`."""
 
-from .analysis.imputation.donors import Donors
+from .analysis.imputation.donors import Donors, Method
+from .analysis.learning.predictor import Predictor
+from .analysis.learning.targets import Target
+from .analysis.learning.voters import Rule
 from .analysis.medoids import piecewise as piecewise_medoids
 from .columns.choice import SHORTHANDS, Declared, declared_kinds
 from .engine.jit import on_first_compile
@@ -12,5 +15,6 @@ from .metric.fitting import Options, job_metric, with_missing
 from .metric.weights import Automatic
 from .neighbors.index import check_k
 from .pairwise import checked_precision
-from .table import Table, read_rows, read_table
+from .table import Table, read_record, read_rows, read_table
 from .table.row_labels import read_labels
+from .table.table import record_fields

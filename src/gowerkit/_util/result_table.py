@@ -1,7 +1,7 @@
 """Small tables of findings that read well in a terminal or notebook and convert to a frame."""
 
 import html
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..errors import suggestion
@@ -14,8 +14,9 @@ class ResultTable:
 
     formats: Mapping[str, str] = {}
 
-    def __init__(self, rows: list[Row]) -> None:
-        self._rows = rows
+    def __init__(self, rows: list[Row], fields: Iterable[str] = ()) -> None:
+        """`fields` are needed only if there may be no rows."""
+        self._rows, self._fields = rows, list(rows[0] if rows else fields)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -24,12 +25,12 @@ class ResultTable:
         return map(dict, self._rows)
 
     def __getitem__(self, field: str) -> list[Any]:
-        if field not in self._rows[0]:
-            raise KeyError(f"There is no field {field!r}. {suggestion(field, self._rows[0])}")
+        if field not in self._fields:
+            raise KeyError(f"There is no field {field!r}. {suggestion(field, self._fields)}")
         return [row[field] for row in self._rows]
 
     def to_dict(self) -> dict[str, list[Any]]:
-        return {field: self[field] for field in self._rows[0]}
+        return {field: self[field] for field in self._fields}
 
     def to_pandas(self) -> Any:
         import pandas as pd
@@ -48,7 +49,7 @@ class ResultTable:
         return pl.DataFrame(columns)
 
     def _shown(self) -> list[str]:
-        return list(self._rows[0])
+        return list(self._fields)
 
     def _footer(self) -> list[str]:
         return []

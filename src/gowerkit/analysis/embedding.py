@@ -1,12 +1,11 @@
 """Principal coordinates: a map on which straight lines match the distances as well as can be."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from .._util.blas import one_blas_thread
 from .._util.machine import require_memory
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, stack_terms
@@ -147,8 +146,7 @@ def pcoa(
         product -= product.mean(axis=1, keepdims=True)
         return product
 
-    # Idle BLAS threads spin, and would take the processors from the products.
-    with scheduler.reporting(100) as report, _blas().limit(limits=1, user_api="blas"):
+    with scheduler.reporting(100) as report, one_blas_thread():
         distances_times = sums.for_many_products(scheduler.quiet())
         means = distances_times(np.full((rows, 1), 1 / rows))[:, 0]
         eigenvalues, axes, lowest = leading(times, rows, dims, lambda done: report(int(100 * done)))
@@ -173,11 +171,6 @@ def pcoa(
         _projection=projection,
         _offset=means @ projection,
     )
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _warn_of_distortion(eigenvalues: Floats, lowest: float, sqrt: bool) -> None:

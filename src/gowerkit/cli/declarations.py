@@ -33,6 +33,7 @@ def fitting_options(options: Namespace, names: Collection[str]) -> Options:
         "columns": _columns(options, names) or None,
         "weights": options.weights or weights or None,
         "groups": {name: names_in(text, names) for name, text in options.group} or None,
+        "target": options.target,
         "missing": options.missing,
         "undefined": options.undefined,
     }

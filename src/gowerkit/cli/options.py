@@ -88,6 +88,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     repeatable(metric, "--group", "NAME=COLUMN,...", "columns that count as one")
     repeatable(metric, "--weight", "COLUMN=WEIGHT", "default: 1")
     metric.add_argument("--weights", choices=["balanced", "correlation"], help="learn the weights")
+    metric.add_argument("--target", metavar="COLUMN", help="learn the weights that predict it")
     metric.add_argument(
         "--missing",
         choices=["auto", "skip", "average", "distinct"],

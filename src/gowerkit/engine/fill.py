@@ -152,13 +152,13 @@ def fill_pairs(x: Packed, y: Packed, scheduler: Scheduler) -> Floats:
     out = np.empty(panels * LANES)
 
     def work(span: tuple[int, int]) -> None:
-        _fill_pairs(plan, x.panels, y.panels, out, *span)
+        score_pairs(plan, x.panels, y.panels, out, *span)
 
     scheduler.run(work, spans(panels, max(1, int(TASK_WORK / (8 * LANES * plan.cost())))))
     return out[: x.rows]
 
 
 @kernel
-def _fill_pairs(plan: Plan, x: Panels, y: Panels, out: Floats, start: int, stop: int) -> None:
+def score_pairs(plan: Plan, x: Panels, y: Panels, out: NDArray[Any], start: int, stop: int) -> None:
     for panel in range(start, stop):
         store(out, panel * LANES, score_lanes(plan, x, y, panel))

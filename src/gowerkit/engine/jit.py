@@ -30,13 +30,18 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile an entry point on first use, releasing the GIL, and cache it on disk if possible."""
     name_cache_entry(function)
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS, **options)
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
         dispatcher.enable_caching()
     return cast(Function, dispatcher)
+
+
+def reordering_kernel(function: Function) -> Function:
+    """A kernel of finite numbers whose sums the compiler may reorder. It gives no distances."""
+    return kernel(function, fastmath=True)
 
 
 def name_cache_entry(function: Callable[..., Any]) -> None:

@@ -4,14 +4,13 @@ This is the analytic solution of de Bello et al. (2021). With R the correlations
 variables' partial distances and s their standard deviations, it is u / s where R u = 1.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from ..engine.partials import Partials
 from ..engine.scheduler import Scheduler
-from ..engine.terms import Floats, Integers, Term
+from ..engine.terms import Floats, Integers
 from ..table import Name
-from .encoding import partial_distances, weigh
+from .encoding import Variables, joined, taken
 from .weights import Groups, Weights, summing_to_one
 
 MOST_PAIRS = 500_000
@@ -21,18 +20,16 @@ _RIDGE = 1e-10  # lets duplicated variables share a weight
 
 
 def correlation_weights(
-    terms: Mapping[Name, list[Term]], units: Groups, rows: int, scheduler: Scheduler
+    terms: Variables, units: Groups, rows: int, scheduler: Scheduler
 ) -> tuple[Weights, list[Name]]:
     """The weights, and the varying units that were dropped to keep them from being negative."""
     first, second = _pairs(rows, max(_FEWEST_PAIRS, min(MOST_PAIRS, _MOST_CELLS // len(units))))
     weights = dict.fromkeys(terms, 0.0)
     if rows < 3:
         return summing_to_one(weights), []
-    joint = {
-        unit: weigh({name: terms[name] for name in members}, dict.fromkeys(members, 1.0))
-        for unit, members in units.items()
-    }
-    partials = partial_distances(joint, joint, first, second, scheduler)
+    used, places = np.unique(np.append(first, second), return_inverse=True)
+    joint = Partials(joined(taken(terms, used), units).values())
+    partials = joint.between(places[: len(first)], places[len(first) :], scheduler)
     varying = np.fmax.reduce(partials, axis=1) - np.fmin.reduce(partials, axis=1) > 1e-14
     names = [name for name, varies in zip(units, varying, strict=True) if varies]
     solved = _solve(partials[varying]).tolist() if names else []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -73,16 +74,19 @@ def pair_distances(
     return fill_pairs(pack(x, x_rows), pack(y, y_rows), Scheduler(1))
 
 
-def partial_distances(
-    x: Variables, y: Variables, x_rows: Integers, y_rows: Integers, scheduler: Scheduler
-) -> Floats:
-    """Each variable's partial distance for the listed pairs of rows, [variable, pair]; NaN where
-    it is not compared."""
-    partials = np.empty((len(x), len(x_rows)))
+def taken(variables: Variables, rows: Integers) -> Variables:
+    return {name: [term.take(rows) for term in terms] for name, terms in variables.items()}
 
-    def measure(task: tuple[int, Name]) -> None:
-        at, name = task
-        partials[at] = pair_distances(x[name], y[name], x_rows, y_rows)
 
-    scheduler.run(measure, list(enumerate(x)))
-    return partials
+def weighed_copy(variables: Variables, weights: Mapping[Name, float]) -> list[Term]:
+    """`weigh` for the variables that have a weight, which leaves their terms as they are."""
+    copies = {name: [copy(term) for term in variables[name]] for name in weights if weights[name]}
+    return weigh(copies, weights) if copies else []
+
+
+def joined(variables: Variables, units: Mapping[Name, tuple[Name, ...]]) -> Variables:
+    """Each group as one variable, whose members count alike."""
+    return {
+        unit: weighed_copy(variables, dict.fromkeys(members, 1.0))
+        for unit, members in units.items()
+    }

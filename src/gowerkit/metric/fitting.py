@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from ..columns.choice import Declared, choose_kinds
-from ..engine.scheduler import Progress, Scheduler
+from ..engine.scheduler import Scheduler
 from ..errors import GowerError, Option, listing, suggestion, warn
-from ..table import Table, read_table
+from ..table import Table
 from ..table.joining import join_tables
 from .correlation import correlation_weights
 from .definition import Definition, Missing, checked_undefined
@@ -30,61 +30,10 @@ class Options(TypedDict, total=False):
     groups: Mapping[Any, Sequence[Any]] | None
 
 
-def fit(
-    table: Any,
-    columns: Mapping[Any, Declared] | None = None,
-    weights: Mapping[Any, float] | Sequence[float] | Automatic | None = None,
-    missing: Missing = "auto",
-    undefined: float = math.nan,
-    *,
-    groups: Mapping[Any, Sequence[Any]] | None = None,
-    threads: int | None = None,
-    progress: Progress = False,
-) -> Gower:
-    """Learn each column's kind and scale from a table.
-
-    Parameters
-    ----------
-    table : table
-        A frame, a 2-D or structured array, a dict of columns or a list of records.
-    columns : mapping, optional
-        Kinds by name, such as ``{"id": "ignore", "hour": Circular(24)}``. The rest are inferred.
-    weights : mapping, sequence, "balanced" or "correlation", optional
-        By name (the rest get 1) or in column order. "balanced" makes every variable add the same
-        to the mean distance, and "correlation" makes each correlate equally with it.
-    missing : {"auto", "skip", "average", "distinct"}
-        Where either cell is a gap, the variable is left out ("skip"), counts at its mean partial
-        distance ("average"), or counts as 1, or 0 between two gaps ("distinct"). "auto" skips in
-        `matrix` and the formula's other functions, and averages wherever rows are picked, grouped
-        or placed.
-    undefined : float
-        The distance between rows that have nothing to compare.
-    groups : mapping, optional
-        Lists of columns that count as one variable, by a name for each group.
-    threads : int, optional
-        By default, all the processors that the process may use.
-    progress : bool or callable
-        True for a bar, or a function of ``(done, total)``.
-
-    Returns
-    -------
-    Gower
-        For the `metric=` of any job.
-
-    Examples
-    --------
-    >>> table = {"size": [10, 20, 50], "colour": ["red", "red", "blue"]}
-    >>> metric = gk.fit(table, weights={"colour": 3})
-    >>> metric.columns["size"]
-    Numeric(range=40.0)
-    >>> gk.condensed(table, metric=metric)
-    array([0.0625, 1.    , 0.9375])
-    """
-    options = Options(
-        columns=columns, weights=weights, missing=missing, undefined=undefined, groups=groups
-    )
-    scheduler = Scheduler(threads, progress)
-    return metric_of(_learn([read_table(table)], options, scheduler, described=True)[0])
+def described(table: Table, options: Options, scheduler: Scheduler) -> tuple[Definition, Values]:
+    """The table's metric with all that `describe` shows, and its values."""
+    definition, (values,) = _learn([table], options, scheduler, described=True)
+    return definition, values
 
 
 def prepare(
@@ -128,6 +77,8 @@ def given_or_learnt(
 ) -> tuple[Definition, list[Values]]:
     """The given metric or one fitted on all the tables, and their values. Means may be lacking."""
     for option in options.keys() - Options.__annotations__.keys():
+        if option == "target":
+            raise TypeError("Only fit takes a target. Pass metric=gowerkit.fit(table, target=...).")
         known = [*Options.__annotations__, "metric", "threads", "progress"]
         raise TypeError(f"There is no option {option!r}. {suggestion(option, known)}")
     if metric is None:

@@ -11,13 +11,14 @@ import numpy as np
 from .._util.atomic_files import PathLike
 from ..columns import Kind
 from ..columns.choice import Declared, declared_kinds
+from ..engine.partials import Partials
 from ..engine.scheduler import Scheduler
 from ..errors import UNDEFINED, GowerError, Place, warn
 from ..table import Name, read_record
 from . import json_format
 from .definition import Definition, Missing, checked_undefined
 from .description import Description
-from .encoding import Values, pair_distances, partial_distances
+from .encoding import Values, pair_distances
 from .explanation import Explanation
 from .records import record_scorer
 from .weights import checked_groups, given_weights
@@ -188,7 +189,11 @@ class Gower:
         x, y = definition.variables(first, second), definition.variables(second)
         row = np.zeros(1, np.intp)
         partials = dict(
-            zip(x, partial_distances(x, y, row, row, Scheduler(1))[:, 0].tolist(), strict=True)
+            zip(
+                x,
+                Partials(x.values(), y.values()).between(row, row, Scheduler(1))[:, 0].tolist(),
+                strict=True,
+            )
         )
         averaged = None
         if self.missing == "auto":

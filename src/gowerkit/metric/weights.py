@@ -47,7 +47,7 @@ def checked_groups(groups: Any, variables: Mapping[Name, Kind]) -> Groups:
     return {group: tuple(members) for group, members in groups.items()}
 
 
-def units(variables: Mapping[Name, Kind], groups: Groups) -> Groups:
+def units(variables: Mapping[Name, Any], groups: Groups) -> Groups:
     """What counts as one variable: each group, and each variable outside the groups."""
     grouped = {name for members in groups.values() for name in members}
     return {name: (name,) for name in variables if name not in grouped} | groups

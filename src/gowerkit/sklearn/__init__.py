@@ -5,11 +5,8 @@ from ..errors import needing
 with needing("sklearn"):
     from .clusters import GowerKMedoids, GowerPCoA
     from .imputer import GowerImputer
-    from .neighbors import (
-        GowerKNeighborsClassifier,
-        GowerKNeighborsRegressor,
-        GowerKNeighborsTransformer,
-    )
+    from .neighbors import GowerKNeighborsTransformer
+    from .voting import GowerKNeighborsClassifier, GowerKNeighborsRegressor
 
 __all__ = [
     "GowerImputer",

@@ -1,6 +1,7 @@
 """What the estimators share: the metric's parameters, threads, and checks of X."""
 
 import math
+import numbers
 import os
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -10,6 +11,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .. import Gower
@@ -45,16 +47,19 @@ class GowerEstimator(BaseEstimator):
         return min(usable_cpus(), int(limit)) if limit.isdigit() and int(limit) else usable_cpus()
 
     @property
-    def _options(self) -> dict[str, Any]:
+    def _options(self) -> Any:
         """The arguments of a job that fits on the training rows."""
+        return self._fitting | {"metric": self.metric, "threads": self._threads}
+
+    @property
+    def _fitting(self) -> Any:
+        """Those of `gowerkit.fit`'s options that are set."""
         options = {
             "columns": self.columns,
             "weights": self.column_weights,
             "missing": None if self.missing == "auto" else self.missing,
             "undefined": self.undefined if self.undefined == self.undefined else None,
             "groups": self.groups,
-            "metric": self.metric,
-            "threads": self._threads,
         }
         return {name: value for name, value in options.items() if value is not None}
 
@@ -80,6 +85,12 @@ class GowerEstimator(BaseEstimator):
                 f"{self.n_features_in_} features as input."
             )
         return table
+
+
+def as_seed(random_state: Any) -> int:
+    if isinstance(random_state, numbers.Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def as_table(X: Any) -> Any:

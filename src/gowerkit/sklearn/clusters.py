@@ -1,17 +1,15 @@
 """k-medoids and principal coordinates."""
 
-import numbers
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils import check_random_state
 
 from .. import kmedoids, matrix, pcoa
 from .._internal import Floats
 from ..errors import check_count
-from .base import GowerEstimator
+from .base import GowerEstimator, as_seed
 
 
 @dataclass(eq=False, repr=False)
@@ -57,10 +55,8 @@ class GowerKMedoids(
         table = self._training_table(
             X, 2 if several else check_count("n_clusters", self.n_clusters)
         )
-        seed = self.random_state
-        if not isinstance(seed, numbers.Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        found = self.clustering_ = kmedoids(table, self.n_clusters, int(seed), **self._options)
+        seed = as_seed(self.random_state)
+        found = self.clustering_ = kmedoids(table, self.n_clusters, seed, **self._options)
         self.labels_, self.medoid_indices_, self.inertia_ = found.labels, found.medoids, found.loss
         self.cluster_centers_, self.metric_ = found.centers, found.metric
         self._n_features_out = found.k

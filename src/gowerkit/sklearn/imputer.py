@@ -1,25 +1,33 @@
 """Fills gaps from the training rows."""
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from .. import Index
-from .._internal import Donors, Scheduler, Table, read_table
+from .. import Gower, Index
+from .._internal import Donors, Method, Scheduler, Table, read_table, record_fields
 from ..errors import check_count
-from .base import GowerEstimator, as_table
+from .base import GowerEstimator, as_seed, as_table
 
 
 @dataclass(eq=False, repr=False)
 class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
-    """`gowerkit.impute` with the training rows as donors.
+    """`gowerkit.impute` with the training rows as donors. A frame comes back as a frame.
+
+    A column's weights are learnt when it first has a gap to fill, from the training rows alone.
 
     Parameters
     ----------
-    n_neighbors : int
+    n_neighbors : int, optional
+        The `k` of `gowerkit.impute`.
+    learn, draw : bool
+        As for `gowerkit.impute`.
+    random_state : int, RandomState or None
     columns, missing, undefined, groups
         As for `gowerkit.fit`.
     column_weights : optional
@@ -29,45 +37,75 @@ class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
     n_jobs : int, optional
         Threads; by default all that are free to use.
 
+    Attributes
+    ----------
+    metric_ : Gower
+    index_ : Index
+        Of the training rows under `metric_`, built when it is first used.
+
     Examples
     --------
     >>> from gowerkit.sklearn import GowerImputer
-    >>> GowerImputer(1).fit_transform({'x': [0, 1, 9], 'y': [None, 4, 7]})['y']
-    [4, 4, 7]
+    >>> imputer = GowerImputer().fit({"height": range(150, 200), "size": ["S"] * 25 + ["L"] * 25})
+    >>> imputer.transform({"height": [155, 190], "size": [None, None]})["size"]
+    ['S', 'L']
     """
 
-    n_neighbors: int = 5
+    n_neighbors: int | None = None
+    _: KW_ONLY
+    learn: bool = True
+    draw: bool = False
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._fit(X)
+        if self.n_neighbors is not None:
+            check_count("n_neighbors", self.n_neighbors)
+        self._pool, self._seed = copy.deepcopy(as_table(X)), as_seed(self.random_state)
+        self.__dict__.pop("index_", None)
+        self._donors = self._donors_from(
+            self._training_table(self._pool), self.metric, self._fitting
+        )
+        self.metric_ = self._donors.metric
         return self
 
-    def _fit(self, X: Any) -> Table:
-        check_count("n_neighbors", self.n_neighbors)
-        self._pool = copy.deepcopy(as_table(X))
-        table = self._training_table(self._pool)
-        self.index_ = Index(table, **self._options)
-        self.metric_ = self.index_.metric
-        return table
+    def _donors_from(self, pool: Table, metric: Gower | None, options: Any) -> Donors:
+        method = Method(self.n_neighbors, None, self.learn, self.draw, self._seed)
+        return Donors(pool, metric, options, method, Scheduler(self._threads))
+
+    @cached_property
+    def index_(self) -> Index:
+        return Index(self._pool, metric=self.metric_, threads=self._threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_donors"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "metric_" in state:
+            self._donors = self._donors_from(read_table(self._pool), self.metric_, {})
 
     def transform(self, X: Any) -> Any:
         table = self._new_table(X)
-        filled = self._filled(X, table, read_table(self._pool))
+        filled = self._filled(X, table)
         # set_output names the columns by position.
         names = list(getattr(self, "feature_names_in_", table.names))
-        if hasattr(filled, "columns") and names != table.names:
-            for name in names:
-                table.require(name)
-            return filled.select(names) if hasattr(filled, "select") else filled[names]
-        return filled
+        if table.positional or names == table.names:
+            return filled
+        for name in names:
+            table.require(name)
+        if isinstance(filled, list | tuple):
+            return [
+                {name: record.get(name) for name in names} for record in map(record_fields, filled)
+            ]
+        if isinstance(filled, Mapping):
+            return {name: filled[name] for name in names}
+        return filled.select(names) if hasattr(filled, "select") else filled[names]
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        table = self._fit(X)
-        return self._filled(X, table, table)
+        return self.fit(X)._filled(X, self._donors.given)
 
-    def _filled(self, X: Any, table: Table, pool: Table) -> Any:
-        donors, scheduler = Donors(pool, self.index_), Scheduler(self._threads)
-        filled = donors.fill(as_table(X), table, self.n_neighbors, scheduler)
+    def _filled(self, X: Any, table: Table) -> Any:
+        filled = self._donors.fill(as_table(X), table, Scheduler(self._threads))
         if isinstance(filled, list | tuple) and table.positional:
             numbers = np.array(filled)
             return numbers if numbers.dtype.kind in "fiu" else np.array(filled, object)

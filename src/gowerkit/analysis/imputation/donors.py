@@ -1,132 +1,199 @@
 """Finds each gap's donors."""
 
-from collections.abc import Iterator
-from typing import Any, Unpack
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...engine.scheduler import Progress, Scheduler
+from ...engine.scheduler import Scheduler
 from ...engine.terms import Integers
 from ...errors import check_count, listing, warn
-from ...metric.fitting import Options
-from ...metric.gower import Gower, definition_of
-from ...neighbors.index import Index
-from ...table import Name, Table, read_table
+from ...metric.encoding import Variables
+from ...metric.fitting import Options, prepare
+from ...metric.gower import Gower, metric_of
+from ...metric.weights import units
+from ...neighbors.classes import Classes
+from ...table import Name, Table
 from ...table.filling import Change, with_cells
-from .cells import choose_cells
+from ..learning.learner import FEWEST_ROWS, Learner, Lesson
+from ..learning.voters import Ballots, Rule, Voters
+from .blocks import Block, Blocks, split_by_block
+from .cells import Givers
 
-Masks = dict[Name, NDArray[np.bool_]]
+_PLAIN_K = 5
+_MOST_CELLS_SIDE_BY_SIDE = 3_000_000  # of a table whose columns are filled on a thread each
+_MOST_CELLS_KEPT = 30_000_000  # in the searchers that wait for later tables
 
-_MOST_SHARED = 20_000_000  # neighbours held for all variables at once
+
+class Method(NamedTuple):
+    """The arguments of `impute`."""
+
+    k: int | None
+    by: Any
+    learn: bool
+    draw: bool
+    seed: int
 
 
-def impute(
-    table: Any,
-    k: int = 5,
-    *,
-    by: Any = None,
-    metric: Gower | None = None,
-    threads: int | None = None,
-    progress: Progress = False,
-    **options: Unpack[Options],
-) -> Any:
-    """A copy of the table with each gap filled from the k nearest rows that have that column.
+class _Asking(NamedTuple):
+    """A table to fill, under the metric's names."""
 
-    Parameters
-    ----------
-    table : table
-    k : int
-    by : name or list of names, optional
-        As for `Index`.
-    metric : Gower, optional
-        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
-        other options of `gowerkit.fit`.
-    threads : int, optional
-        By default, all the processors that the process may use.
-    progress : bool or callable
-        True for a bar, or a function of ``(done, total)``.
-
-    Returns
-    -------
-    table
-
-    Examples
-    --------
-    >>> gk.impute({'x': [0, 1, 9], 'y': [None, 4, 7]}, k=1)['y']
-    [4, 4, 7]
-    """
-    check_count("k", k)
-    read = read_table(table)
-    donors = Donors(read, Index(read, by=by, metric=metric, threads=threads, **options))
-    return donors.fill(table, read, k, Scheduler(threads, progress))
+    table: Table
+    variables: Variables
+    classes: Integers
 
 
 class Donors:
-    """A table that gives values, and its index."""
+    """A table that gives values. What it learns for a column is kept for later tables."""
 
-    def __init__(self, pool: Table, index: Index) -> None:
-        self._index, self._definition = index, definition_of(index.metric)
-        self._given, self._pool = pool, self._definition.align(pool)
+    def __init__(
+        self,
+        pool: Table,
+        metric: Gower | None,
+        options: Options,
+        method: Method,
+        scheduler: Scheduler,
+    ) -> None:
+        check_count("k", 1 if method.k is None else method.k)
+        check_count("seed", method.seed, 0)
+        self._definition, self._values = prepare(pool, metric, options, scheduler)
+        self.given, self._pool, self._method = pool, self._definition.align(pool), method
+        self.metric, self._classes = metric_of(self._definition), Classes(self._pool, method.by)
+        self._lessons: dict[tuple[Name, Block], Lesson] = {}
+        self._kept: dict[tuple[Name, Block], Voters] = {}
 
-    def fill(self, data: Any, read: Table, k: int, scheduler: Scheduler) -> Any:
+    def fill(self, data: Any, read: Table, scheduler: Scheduler) -> Any:
         """A copy of `data`, which was read as `read`, with its gaps filled."""
-        table = self._pool if read is self._given else self._definition.align(read)
+        definition = self._definition
+        table = self._pool if read is self.given else definition.align(read)
+        if not (gaps := self._gaps(table)):
+            return with_cells(data, read, {})
+        asking = self._own
+        if table is not self._pool:
+            variables = definition.variables(definition.read(table), self._values)
+            asking = _Asking(table, variables, _numbered(self._classes.of_queries(table), table))
+        tasks = list(gaps.items())
+        if len(tasks) > 1 and self._cells < _MOST_CELLS_SIDE_BY_SIDE:
+            results = scheduler.map(lambda task: self._fill(asking, *task, Scheduler(1)), tasks)
+        else:
+            stages = zip(scheduler.stages(len(tasks)), tasks, strict=True)
+            results = [self._fill(asking, *task, stage) for stage, task in stages]
+        _warn_of_gaps({name: left for name, (_, left) in zip(gaps, results, strict=True)})
         own_names = dict(zip(table.names, read.names, strict=True))
-        changes, unfilled = dict[Name, Change](), []
-        for name, rows, donors in self._find(table, min(k, self._pool.rows), scheduler):
-            served, kind = donors[:, 0] >= 0, self._definition.kinds[name]
-            if served.any():
-                cells = choose_cells(kind, name, self._pool, donors[served], table, rows[served])
-                changes |= {own_names[source]: change for source, change in cells.items()}
-            if len(left := rows[~served].tolist()):
-                unfilled.append(f"{len(left):,} in {name!r} (rows {listing(left, 3)})")
-        if unfilled:
-            warn(
-                "Some gaps are left, as no row that has the column can be compared with theirs: "
-                f"{'; '.join(unfilled[:8])}{'; and more' * (len(unfilled) > 8)}."
-            )
+        changes = {own_names[name]: change for each, _ in results for name, change in each.items()}
         return with_cells(data, read, changes)
 
-    def _find(
-        self, table: Table, k: int, scheduler: Scheduler
-    ) -> Iterator[tuple[Name, Integers, Integers]]:
-        """For each variable with gaps: those rows, and their donors."""
-        gaps = {name: mask for name, mask in self._gaps(table).items() if mask.any()}
-        if not gaps:
-            return
-        index, needy = self._index, np.flatnonzero(np.logical_or.reduce(list(gaps.values())))
-        queries = index._arrange(None if table is self._pool else table, scheduler.quiet())
-        has = {name: self._has_value(name) for name in gaps}
-        # Where rows have several gaps, one wider search finds the donors of most of them.
-        wide, shared = min(self._pool.rows, _MOST_SHARED // len(needy), 4 * k + 12), None
-        sharing = sum(mask.sum() for mask in gaps.values()) > 3 * len(needy) and wide > k
-        stages = scheduler.stages(len(gaps) + sharing)
-        if sharing:
-            everyone = np.ones(self._pool.rows, bool)
-            shared = index._searcher.nearest(
-                queries.take(needy), wide, next(stages), everyone
-            ).indices
-        for stage, (name, mask) in zip(stages, gaps.items(), strict=True):
-            rows = np.flatnonzero(mask)
-            donors = np.full((len(rows), k), -1)
-            if shared is not None:
-                near = shared[mask[needy]]
-                near[~has[name][near]] = -1
-                donors = np.take_along_axis(near, np.argsort(near < 0, kind="stable")[:, :k], 1)
-            if (short := donors[:, -1] < 0).any():
-                donors[short] = index._searcher.nearest(
-                    queries.take(rows[short]), k, stage, has[name]
-                )[1]
-            yield name, rows, donors
-
-    def _gaps(self, table: Table) -> Masks:
-        return {
+    def _gaps(self, table: Table) -> dict[Name, Integers]:
+        masks = {
             name: np.logical_or.reduce([table[source].gaps() for source in kind.sources(name)])
             for name, kind in self._definition.kinds.items()
-            if all(source in table for source in kind.sources(name))
+            if all(source in table and source in self._pool for source in kind.sources(name))
         }
+        return {name: np.flatnonzero(mask) for name, mask in masks.items() if mask.any()}
 
-    def _has_value(self, name: Name) -> NDArray[np.bool_]:
-        kind = self._definition.kinds[name]
-        return ~kind.gaps(kind.read(self._pool, name))
+    def _fill(
+        self, asking: _Asking, name: Name, gaps: Integers, scheduler: Scheduler
+    ) -> tuple[dict[Name, Change], Integers]:
+        """The changes for one variable, and the rows whose gaps are left."""
+        method = self._method
+        givers = Givers(self._definition.kinds[name], name, self._pool, method.learn)
+        if not len(givers.rows):
+            return {}, gaps
+        random = np.random.default_rng([method.seed, list(self._definition.kinds).index(name)])
+        is_learnt = method.learn and not self._has_own_weights
+        parts = split_by_block(
+            self._blocks.beside(name) if is_learnt else [], asking.variables, gaps
+        )
+        choices = []
+        for stage, (block, rows) in zip(scheduler.stages(len(parts)), parts.items(), strict=True):
+            lesson, voters = self._voters(name, block, givers, stage.quiet())
+            if asking is not self._own and self._cells * len(self._kept) < _MOST_CELLS_KEPT:
+                self._kept[name, block] = voters
+            terms, rule = lesson.terms(asking.variables, rows), lesson.rule
+            draws = 1 - random.random(len(rows)) if method.draw else None
+            choose = givers.chooser(voters, rule.k if rule.exactly else 1, draws, method.seed)
+            for ballots in voters.ballots(terms, asking.classes[rows], rule, stage):
+                # Without learning, only neighbours give values.
+                served = (ballots.shares if method.learn else ballots.shares[:, :-1]).any(axis=1)
+                if served.any():
+                    ballots = Ballots._make(each[served] for each in ballots)
+                    choices.append((rows[ballots.queries], choose(ballots)))
+        if not choices:
+            return {}, gaps
+        filled, chosen = (np.concatenate(each) for each in zip(*choices, strict=True))
+        return givers.changes(asking.table, filled, chosen), np.setdiff1d(gaps, filled, True)
+
+    def _voters(
+        self, name: Name, block: Block, givers: Givers, scheduler: Scheduler
+    ) -> tuple[Lesson, Voters]:
+        """How a variable's donors vote for rows that lack the block as well."""
+        key, classes = (name, block), self._own.classes[givers.rows]
+        voters = self._kept.get(key)
+        if key not in self._lessons:
+            self._lessons[key], voters = self._learn(block | {name}, givers, classes, scheduler)
+        lesson = self._lessons[key]
+        if voters is None:
+            terms = lesson.terms(self._own.variables, givers.rows)
+            voters = Voters(terms, classes, self._method.seed, scheduler)
+        return lesson, voters
+
+    def _learn(
+        self, without: Block, givers: Givers, classes: Integers, scheduler: Scheduler
+    ) -> tuple[Lesson, Voters | None]:
+        """A lesson, and its voters if they were needed to learn it."""
+        (k, _, learn, _, _), count = self._method, len(givers.rows)
+        weights = {
+            name: self._definition.weights[name] for name in self._values if name not in without
+        }
+        plain = Rule(min(count, k or (math.isqrt(count) if learn else _PLAIN_K)))
+        if learn and count >= FEWEST_ROWS:
+            kept = weights if self._has_own_weights else None
+            lesson, voters = self._learner.lesson(
+                givers.target, givers.rows, classes, scheduler, without, kept
+            )
+            if not k:
+                return lesson, voters
+            if lesson.weights:
+                return lesson._replace(rule=plain._replace(strength=lesson.rule.strength)), voters
+        return Lesson(weights, plain), None
+
+    @cached_property
+    def _own(self) -> _Asking:
+        variables = self._definition.variables(self._values)
+        return _Asking(self._pool, variables, _numbered(self._classes.of_table, self._pool))
+
+    @property
+    def _cells(self) -> int:
+        return self._pool.rows * len(self._values)
+
+    @cached_property
+    def _learner(self) -> Learner:
+        return Learner(self._definition, self._values, self._method.seed)
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        return Blocks(self._own.variables)
+
+    @cached_property
+    def _has_own_weights(self) -> bool:
+        weights = self._definition.weights
+        counted = units(weights, self._definition.groups).values()
+        sums = [total for members in counted if (total := sum(weights[name] for name in members))]
+        return not math.isclose(min(sums), max(sums))
+
+
+def _numbered(classes: Any, table: Table) -> Integers:
+    return np.zeros(table.rows, np.intp) if classes is None else np.asarray(classes, np.intp)
+
+
+def _warn_of_gaps(left: dict[Name, Integers]) -> None:
+    if left := {name: rows for name, rows in left.items() if len(rows)}:
+        places = [
+            f"{len(rows):,} in {name!r} (rows {listing(rows.tolist(), 3)})"
+            for name, rows in left.items()
+        ]
+        warn(
+            "Some gaps are left, as no row that has the column can be compared with theirs: "
+            f"{'; '.join(places[:8])}{'; and more' * (len(places) > 8)}."
+        )

@@ -1,4 +1,4 @@
-"""Fill each gap from the nearest rows that have that column.
+"""Fill each gap from similar rows, under weights that are learnt for its column.
 
 examples:
   gowerkit impute penguins.csv -o complete.csv
@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("-k", metavar="N", type=int, default=5, help="donors a gap; default: 5")
+    parser.add_argument("-k", metavar="N", type=int, help="donors a gap; default: as many as help")
+    parser.add_argument(
+        "--no-learn", action="store_true", help="keep the weights, and let 5 donors count alike"
+    )
+    parser.add_argument("--draw", action="store_true", help="take one donor's value at random")
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
     add_class_option(parser)
 
 
@@ -28,7 +33,14 @@ def run(job: "Job", options: Namespace) -> None:
 
     check_output(options.output, *job.source.cells.shape)
     filled = gk.impute(
-        job.table, options.k, by=job.by or None, metric=job.metric_for_rows, **job.execution
+        job.table,
+        options.k,
+        by=job.by or None,
+        learn=not options.no_learn,
+        draw=options.draw,
+        seed=options.seed,
+        metric=job.metric_for_rows,
+        **job.execution,
     )
     write_table([input_rows(job, filled)], options.output)
     gaps = [sum(t.fill_nan(None).null_count().row(0)) for t in (job.table, filled)]

@@ -1,0 +1,1 @@
+"""Weights under which near rows have like values of a target, and votes among those rows."""

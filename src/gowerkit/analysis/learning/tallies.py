@@ -1,0 +1,121 @@
+"""What the ballots come to: a mean, each label's share, a winner, or some donors."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._util.distinct import distinct_values
+from ...engine.jit import kernel
+from ...engine.terms import Floats, Integers
+from .voters import Ballots, Voters
+
+_MOST_CONTENDERS = 256  # of a group's labels, the commonest first, when only the winner is wanted
+
+
+class Means:
+    """Of columns of numbers, [voter, column]."""
+
+    def __init__(self, voters: Voters, values: Floats) -> None:
+        self._low, self._high = values.min(axis=0), values.max(axis=0)
+        self._scale = 2.0 ** -np.frexp(np.maximum(-self._low, self._high))[1].clip(0)  # no overflow
+        sums = np.column_stack([voters.totals(column) for column in (values * self._scale).T])
+        self._means = sums / voters.sizes.clip(1)[:, None]
+
+    def __call__(self, ballots: Ballots) -> Floats:
+        means = np.einsum("ij,ijk->ik", ballots.shares, self._means[ballots.groups])
+        return np.asarray(np.clip(means / self._scale, self._low, self._high))
+
+
+class Labels:
+    """Of codes from 0. Labels that tie within a group are put in order by the seed."""
+
+    def __init__(self, voters: Voters, codes: Integers, seed: int) -> None:
+        self.count = int(codes.max()) + 1
+        owners = np.append(voters.of_row, voters.count + voters.classes)
+        keys, entries = distinct_values(owners * float(self.count) + np.tile(codes, 2))
+        (groups, labels), sizes = np.divmod(keys.astype(np.intp), self.count), np.bincount(entries)
+        starts = np.append(0, np.cumsum(np.bincount(groups, minlength=len(voters.sizes))))
+        order = np.arange(len(keys))
+        mixed = np.flatnonzero(np.diff(starts)[groups] > 1)
+        luck = np.random.default_rng(seed).random(len(mixed))
+        order[mixed] = mixed[np.lexsort((luck, -sizes[mixed], groups[mixed]))]
+        self._entries = starts, labels[order], (sizes / voters.sizes[groups])[order]
+
+    def shares(self, ballots: Ballots) -> Floats:
+        shares = np.zeros((len(ballots.queries), self.count))
+        self._count(ballots, shares, self.count)
+        return shares
+
+    def winners(self, ballots: Ballots) -> Integers:
+        """Of labels that tie, the nearer voter's."""
+        return self._count(ballots, np.zeros((0, self.count)), _MOST_CONTENDERS)
+
+    def _count(self, ballots: Ballots, out: Floats, most: int) -> Integers:
+        winners = np.zeros(len(ballots.queries), np.intp)
+        _count(
+            ballots.groups, ballots.shares, *self._entries, most, np.zeros(self.count), out, winners
+        )
+        return winners
+
+
+@kernel
+def _count(
+    groups: Integers,
+    shares: Floats,
+    starts: Integers,
+    labels: Integers,
+    portions: Floats,
+    most: int,
+    votes: Floats,
+    out: Floats,
+    winners: NDArray[np.intp],
+) -> None:
+    """Add up each query's votes, then go over them again to find the best and clear them."""
+    for query in range(len(groups)):
+        best = 0.0
+        for clearing in False, True:
+            for place in range(groups.shape[1]):
+                share, group = shares[query, place], groups[query, place]
+                if share == 0:
+                    continue
+                for entry in range(starts[group], min(starts[group + 1], starts[group] + most)):
+                    label = labels[entry]
+                    if not clearing:
+                        votes[label] += share * portions[entry]
+                        continue
+                    if votes[label] > best * (1 + 1e-12):
+                        best, winners[query] = votes[label], label
+                    if len(out):
+                        out[query, label] += votes[label]
+                    votes[label] = 0
+
+
+class Members:
+    """Single voters. Those of a group are in the order of their `keys`."""
+
+    def __init__(self, voters: Voters, keys: NDArray[Any]) -> None:
+        order = np.argsort(keys, kind="stable")
+        owners = voters.of_row, voters.classes
+        self._rows = np.concatenate(
+            [order[np.argsort(own[order], kind="stable")] for own in owners]
+        )
+        self._sizes = voters.sizes.astype(np.intp)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+
+    def of(self, group: int) -> Integers:
+        return self._rows[self._starts[group] :][: self._sizes[group]]
+
+    def at(self, ballots: Ballots, points: Floats) -> Integers:
+        """The voters at points from 0 to 1, [query, point], if the shares are laid end to end."""
+        ends = np.cumsum(ballots.shares, axis=1)
+        points = points * ends[:, -1:]
+        apart = 2 * np.arange(len(ends))[:, None]
+        places = np.searchsorted((ends + apart).ravel(), points + apart)
+        shares, groups = ballots.shares.take(places), ballots.groups.take(places)
+        within = (1 - (ends.take(places) - points) / shares.clip(1e-300)) * self._sizes[groups]
+        return np.asarray(
+            self._rows[
+                self._starts[groups] + within.clip(0, self._sizes[groups] - 1).astype(np.intp)
+            ]
+        )

@@ -1,0 +1,154 @@
+"""Votes among a query's nearest rows, which the order of the rows cannot sway.
+
+Identical rows are searched as one group, and vote together. Rows that tie for the last of k
+places share what is left of the vote.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...engine.scheduler import Scheduler, spans
+from ...engine.terms import Floats, Integers, Term
+from ...neighbors.searcher import Neighbors, Searcher
+
+_MOST_TIED = 64  # groups beyond k that share the last place; of more, the seed picks so many
+_CELLS_A_BATCH = 2**21
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Rule(NamedTuple):
+    """Who votes, and how strongly."""
+
+    k: int  # of rows, or if not `exactly` of groups
+    exactly: bool = True
+    strength: Callable[[Floats], Any] = np.ones_like  # from the distances, [query, place]
+    trust: float = 1.0  # the rest of the vote goes to all rows of the query's class
+
+
+class Ballots(NamedTuple):
+    """For some queries, [query, place]. The last place is for all rows of the query's class, and
+    takes the whole vote if there is no neighbour. Without such a class, all shares are 0."""
+
+    queries: Integers
+    groups: Integers
+    shares: Floats
+    distances: Floats  # without the last place
+
+
+class Voters:
+    """The groups are numbered from 0, and after them come the classes."""
+
+    def __init__(
+        self,
+        terms: list[Term],
+        classes: Integers,
+        seed: int,
+        scheduler: Scheduler,
+    ) -> None:
+        self.classes, self._searcher, self._by_class = classes, None, bool(classes.any())
+        # Groups are in the order of a seeded hash of their values, which then settles ties.
+        keys = classes.astype(np.uint64) + np.uint64(seed)
+        for plane in (plane for term in terms for plane in term.planes):
+            keys *= _MIXER
+            keys ^= (keys >> np.uint64(32)) ^ plane.view(np.uint64)
+        keys = (keys ^ keys >> np.uint64(32)) * _MIXER
+        order = np.argsort(keys)
+        firsts = np.append(True, keys[order[1:]] != keys[order[:-1]])
+        self.of_row, self._examples = np.empty(len(keys), np.intp), order[firsts]
+        self.of_row[order], self.count = np.cumsum(firsts) - 1, len(self._examples)
+        self.sizes = self.totals(None)
+        if terms:
+            own = [term.take(self._examples) for term in terms]
+            self._searcher = Searcher(own, scheduler, self._numbered(classes[self._examples]))
+
+    def _numbered(self, classes: Integers) -> Floats | None:
+        return classes.astype(float) if self._by_class or classes.any() else None
+
+    def totals(self, values: Floats | None) -> Floats:
+        """The sum of the rows' values in each group and class, or without values their count."""
+        return np.append(
+            np.bincount(self.of_row, values), np.bincount(self.classes, values)
+        ).astype(float)
+
+    def nearest(
+        self, terms: list[Term], classes: Integers, k: int, scheduler: Scheduler
+    ) -> Neighbors:
+        """The k nearest groups, or all if there are fewer."""
+        assert self._searcher
+        queries = self._searcher.queries(terms, scheduler.quiet(), self._numbered(classes))
+        return self._searcher.nearest(queries, min(k, self.count), scheduler)
+
+    def ballots(
+        self, terms: list[Term], classes: Integers, rule: Rule, scheduler: Scheduler
+    ) -> Iterator[Ballots]:
+        """For queries, in batches. A class is -1 if no voter has it."""
+        known = (classes >= 0) & (classes < len(self.sizes) - self.count)
+        known[known] = self.sizes[self.count + classes[known]] > 0
+        classes = np.where(known, classes, -1)
+        width = min(self.count, rule.k + rule.exactly)
+        batches = spans(len(classes), max(64, _CELLS_A_BATCH // (width + _MOST_TIED)))
+        for stage, span in zip(scheduler.stages(len(batches)), batches, strict=True):
+            rows = np.arange(*span)
+            if not self._searcher or not rule.trust:
+                nobody = Neighbors(np.full((len(rows), 1), np.nan), np.full((len(rows), 1), -1))
+                yield self._counted(rows, nobody, classes, rule)
+                continue
+            own = [term.take(rows) for term in terms]
+            found = self.nearest(own, classes[rows], width, stage)
+            if rule.exactly and width < self.count:
+                tied = found.distances[:, -1] == self._per_place(found, rule.k)[:, -1]
+                if tied.any():
+                    own = [term.take(tied) for term in own]
+                    wider = self.nearest(
+                        own, classes[rows[tied]], width + _MOST_TIED, stage.quiet()
+                    )
+                    yield self._counted(rows[tied], wider, classes, rule)
+                    rows, found = rows[~tied], Neighbors(*(each[~tied] for each in found))
+            if len(rows):
+                yield self._counted(rows, found, classes, rule)
+
+    def _sizes_of(self, found: Neighbors) -> Floats:
+        return np.where(found.indices >= 0, self.sizes[found.indices], 0)
+
+    def _per_place(self, found: Neighbors, k: int) -> Floats:
+        """The distances to the k nearest rows, NaN if there are fewer."""
+        ends = np.cumsum(self._sizes_of(found), axis=1).clip(max=k).astype(np.intp)
+        repeats = np.diff(ends, prepend=0, append=k)
+        padded = np.pad(found.distances, ((0, 0), (0, 1)), constant_values=np.nan)
+        return padded.repeat(repeats.ravel()).reshape(-1, k)
+
+    def _counted(self, rows: Integers, found: Neighbors, classes: Integers, rule: Rule) -> Ballots:
+        sizes = self._sizes_of(found)
+        if rule.exactly:
+            votes = sizes * _shared(
+                found.distances, sizes, _votes(rule, self._per_place(found, rule.k))
+            )
+        else:
+            votes = sizes * _votes(rule, found.distances)
+        totals, classes = votes.sum(axis=1, keepdims=True), classes[rows, None]
+        votes *= rule.trust / np.where(totals > 0, totals, 1)
+        rest = np.where(totals > 0, 1 - rule.trust, classes >= 0)
+        groups = np.hstack([found.indices.clip(0), self.count + classes.clip(0)])
+        return Ballots(rows, groups, np.hstack([votes, rest]), found.distances)
+
+
+def _votes(rule: Rule, distances: Floats) -> Floats:
+    return np.where(distances == distances, np.asarray(rule.strength(distances), float), 0)
+
+
+def _shared(distances: Floats, sizes: Floats, votes: Floats) -> Floats:
+    """The vote of each of a group's rows: those at one distance share that of their places."""
+    ends, changes = np.cumsum(sizes, axis=1), np.diff(distances) != 0
+    firsts, lasts = (
+        np.pad(changes, ((0, 0), pad), constant_values=True) for pad in ((1, 0), (0, 1))
+    )
+    low = np.maximum.accumulate(np.where(firsts, ends - sizes, 0), axis=1)
+    high = np.minimum.accumulate(np.where(lasts, ends, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    running = np.pad(np.cumsum(votes, axis=1), ((0, 0), (1, 0)))
+    before, after = (
+        np.take_along_axis(running, each.clip(max=votes.shape[1]).astype(np.intp), 1)
+        for each in (low, high)
+    )
+    return np.asarray((after - before) / (high - low).clip(1))
