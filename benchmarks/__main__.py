@@ -15,6 +15,7 @@ from .timing import THREADS
 
 SUITES = [
     "quality",
+    "learning",
     "matrix",
     "kinds",
     "gaps",

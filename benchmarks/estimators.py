@@ -1,12 +1,8 @@
-"""The scikit-learn estimators, and imputation."""
+"""The scikit-learn estimators."""
 
-import time
 from functools import partial
 
-import numpy as np
-import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.impute import KNNImputer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder
@@ -25,8 +21,9 @@ def split_diamonds():
 
 
 def overhead():
-    """Each estimator beside the function beneath it, on `diamonds` (`TV16` for the imputer)."""
-    (X, y, new), tv, jobs = split_diamonds(), tables.real("TV16"), {"n_jobs": THREADS}
+    """Each estimator beside the function beneath it, on `diamonds` (5,000 rows of `TV16` for the
+    imputer)."""
+    (X, y, new), tv, jobs = split_diamonds(), tables.real("TV16")[:5000], {"n_jobs": THREADS}
     search = partial(gk.nearest, X, new, threads=THREADS)
     pairs = {
         "KNeighborsClassifier": (lambda e: e.fit(X, y).predict(new), search),
@@ -70,51 +67,4 @@ def classifying():
     yield times | {"Faster by": at_least(min(theirs) / ours, 20)}
 
 
-def knn_imputer(table, rows):
-    """KNNImputer on scaled numbers and one-hot labels: the filled `rows`, and the seconds that
-    all rows would take."""
-    numeric = table.select_dtypes("number")
-    low, width = numeric.min(), numeric.max() - numeric.min()
-    flags = {
-        name: pd.get_dummies(table[name], dtype=float).mask(table[name].isna(), axis=0)
-        for name in table.columns.difference(numeric.columns)
-    }
-    wide = pd.concat({"": (numeric - low) / width, **flags}, axis=1)
-    imputer, wide, start = KNNImputer().fit(wide.to_numpy()), wide.iloc[rows], time.perf_counter()
-    wide[:] = imputer.transform(wide.to_numpy())
-    taken = (time.perf_counter() - start) * len(table) / len(rows)
-    labels = {name: wide[name].idxmax(axis=1) for name in flags}
-    return (wide[""] * width + low).assign(**labels), taken
-
-
-def median_or_mode(table):
-    return table.fillna(table.median(numeric_only=True)).fillna(table.mode().iloc[0])
-
-
-def imputing():
-    """`TV16` with a further 2% of its cells masked at random. KNNImputer is timed on every 20th
-    row and scaled. Errors are on the masked cells of those rows: the mean absolute error of
-    numbers as a share of their range, and the share of wrong labels."""
-    table = tables.real("TV16")
-    gappy, rows = tables.with_gaps(table, 0.02), np.arange(0, len(table), 20)
-    masked, numeric = (
-        (gappy.isna() & table.notna()).iloc[rows],
-        table.select_dtypes("number").columns,
-    )
-    labels, width = table.columns.difference(numeric), table[numeric].max() - table[numeric].min()
-    calls = partial(gk.impute, gappy, threads=THREADS), partial(median_or_mode, gappy)
-    ours, simple = zip((call().iloc[rows] for call in calls), race(*calls), strict=True)
-    methods = {"gowerkit": ours, "KNNImputer": knn_imputer(gappy, rows), "median or mode": simple}
-    for name, (filled, taken) in methods.items():
-        errors = ((filled[numeric] - table.iloc[rows][numeric]).abs() / width).to_numpy()
-        wrong = (filled[labels] != table.iloc[rows][labels]).to_numpy()
-        yield {
-            "Method": name,
-            "Time": seconds(taken),
-            "Numbers": f"{errors[masked[numeric].to_numpy()].mean():.3f}",
-            "Labels": f"{wrong[masked[labels].to_numpy()].mean():.1%}",
-            "gowerkit is faster by": at_least(taken / ours[1], 20) if name == "KNNImputer" else "",
-        }
-
-
-TABLES = [overhead, classifying, imputing]
+TABLES = [overhead, classifying]

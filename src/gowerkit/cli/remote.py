@@ -58,6 +58,11 @@ class RemoteJob(Job):
         return any(dask.compute(*(task(_has_gaps)(part.frame, names) for part in self.partitions)))
 
     def _fit(self, options: Any) -> Gower:
+        if "target" in options:
+            raise GowerError(
+                "--target needs the table in one place. Learn a metric from a sample with "
+                "'gowerkit describe -o', and pass it as --metric."
+            )
         columns = options["columns"].items()
         declared = {name: kind for name, kind in columns if name not in parquet.UNNAMED_INDEXES}
         return on_dask.fit(self.partitions, **options | {"columns": declared})

@@ -15,7 +15,7 @@ from .plan import plan_for
 from .scheduler import Scheduler, spans
 from .terms import MISSING, Integers, Term
 
-_CELLS_A_TASK = 2**17  # so that the gathered rows stay in the cache
+_CELLS_A_TASK = 2**18  # so that the gathered rows stay in the cache
 _FEWEST_PAIRS_A_TASK = 2048
 
 

@@ -25,7 +25,7 @@ from .weights import Sample, learn_weights
 
 FEWEST_ROWS = 8  # to learn anything from
 _MOST_VARIABLES, _KEPT_VARIABLES = 100, 40  # of more than the first, only so many are tried
-_SAMPLED_ROWS, _SCREENING_ROWS, _ANCHORS = 8000, 2000, 1500
+_SAMPLED_ROWS, _SCREENING_ROWS, _ANCHORS = 8000, 2000, 1000
 
 
 class Lesson(NamedTuple):

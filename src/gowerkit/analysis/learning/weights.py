@@ -19,7 +19,7 @@ from .loss import Trial, loss
 from .targets import WIDEST, choose_anchors
 
 # Found by trial on real tables. A unit's size is its weight times its mean partial distance.
-_ANCHORS = 400, 800, 1500  # in each round
+_ANCHORS = 250, 500, 1200  # in each round
 _NEIGHBOURS = 32
 _STEPS = 10
 _RIDGE = 0.4
