@@ -74,7 +74,6 @@ PARTS = {"p": [1, 2], "q": [1, -1]}
         ([[1, 2], [3]], {}, "Row 1 has 1 values"),
         (np.arange(3), {}, "reshape"),
         ("table.csv", {}, "A str cannot be used as a table"),
-        (pl.LazyFrame(TABLE), {}, "Collect it first"),
     ],
 )
 def test_bad_tables_and_options(table, options, message):

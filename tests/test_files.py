@@ -48,9 +48,9 @@ SAME = {
 def test_the_clean_result(command, name):
     Path("clean.csv").write_text(CLEAN, encoding="utf-8")
     Path("saved.csv").write_bytes(SAME[name])
-    expected, messages = command("matrix clean.csv")
+    expected, messages = command("neighbors clean.csv -k 3")
     assert "2 nominal, 3 numeric, 1 binary" in messages
-    assert command("matrix saved.csv")[0] == expected
+    assert command("neighbors saved.csv -k 3")[0] == expected
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_clean_result(command, name):
         ("a\n01/02/2024\n02/02/2024\n05/02/2024", "line 2, column 'a'", "--dates dmy", 0.25),
         ("a;b\n1,000;x\n2,000;x\n5;x", "line 2, column 'a'", "--decimal comma", 0.125),
         ("a\n1\n2\n\n5\nten", "line 6, column 'a': 'ten'", "--kind a=nominal", 1),
-        ("a,b\n1,x\n2,x\n5,x\n?,x", r"line 5, column 'a': '?'", "--na ?", 0.125),
+        ("a,b\n1,x\n2,x\n5,x\nx,x", r"line 5, column 'a': 'x'", "--na a=x", 0.125),
         ("a,b\nNA,1\nDE,1\nFR,1", "line 2, column 'a'", "--keep-na a", 0.5),
         ("1.5,x\n2.5,x\n5.5,x", "line 1 looks like data", "--header 0", 0.125),
         ("a,b\nx,1\nx,2\nx,5\nTotal,8", "line 5 looks like a row of totals", "--footer 1", 0.125),
@@ -80,13 +80,12 @@ def test_ambiguity_is_refused_until_an_option_settles_it(command, text, message,
         (b"a,b,c\n1,2,3\n4,5,6,7\n6,7,8\n", "line 3 has 4 cells"),
         (b'a,b,c\n"1,",2,3\n4,5\n6,7,8\n', "line 3 has 2 cells"),
         (b'a,b\n1,x\n2,"y\n3,z\n', "line 3: a quotation mark is never closed"),
-        (b"a,a\n1,2\n", "two columns named 'a'"),
         (b"a,b\n1,2\n\ninf,3\n", "line 4, column 'a': infinity"),
         (b"a,b\n", "no rows"),
         (b"", "is empty"),
         (b"PAR1 and no more", "damaged"),
         (gzip.compress(b"a\n1\n", mtime=0)[:-6], "damaged"),
-        (bytes(range(200)), "is not CSV"),
+        (bytes(range(200)), "is not ARFF, CSV"),
     ],
 )
 def test_broken_files(command, content, message):

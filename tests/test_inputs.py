@@ -125,7 +125,8 @@ def test_numpy_arrays():
     for same in array, np.asfortranarray(array), array.astype("f4"), array.astype(">i2"):
         assert_close(gk.condensed(same), expected)
     assert_close(gk.condensed(np.ma.masked_equal(array, 9)), [0.25, 0.5, 0.75])
-    assert_close(gk.condensed(array.astype(str)), [1, 0.5, 1])
+    with pytest.warns(gk.GowerWarning, match="numbers as text"):
+        assert_close(gk.condensed(array.astype(str)), [1, 0.5, 1])
     assert_close(gk.condensed(array, columns={1: "ignore"}), [0.25, 1, 0.75])
 
 

@@ -35,7 +35,8 @@ def test_the_commands_distances(command, name):
         ("a\n01/02/2024\n02/02/2024", {"dates": "mdy"}, "2024-01-02 00:00:00"),
         ("a;b\n1,000;x\n2,000;x\n5;x", {"decimal": "point"}, "1000"),
         ("a\nten\n1\n2\n5", {"text": "a"}, "ten"),
-        ("a,b\n?,x\n1,x\n2,x\n5,x", {"na": "?"}, "None"),
+        ("a,b\nlost,x\n1,x\n2,x\n5,x", {"na": {"a": "lost"}}, "None"),
+        ("a,b\nkg,x\n1,y\n2,y\n5,z", {"header_rows": 2}, "1"),
         ("a,b\nNA,1\nDE,1\nFR,1", {"keep_na": "a"}, "NA"),
         ("1.5,x\n2.5,x\n5.5,x", {"header": 0}, "1.5"),
         ("a,b\nx,1\nx,2\nx,5\nTotal,8", {"footer": 1}, "x"),
@@ -117,7 +118,7 @@ def test_a_format_needs_only_its_entry(command, monkeypatch):
         lambda file, options: Source(file.name, pl.read_ipc(file.content)),
     )
     writer = Writer(".arrow", lambda parts, file, header: pl.concat(parts).write_ipc(file))
-    formats = (*reading.FORMATS, Format("Arrow", reader, (writer,)))
+    formats = (Format("Arrow", reader, (writer,)), *reading.FORMATS)
     for module in reading, writing:
         monkeypatch.setattr(module, "FORMATS", formats)
     command("cluster penguins.csv -k 1 -o t.arrow")

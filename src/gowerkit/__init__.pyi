@@ -26,7 +26,7 @@ from .metric.gower import Gower as Gower
 from .neighbors.index import Index as Index
 from .neighbors.index import Within as Within
 from .neighbors.index import nearest as nearest
-from .neighbors.searcher import Neighbors as Neighbors
+from .neighbors.result import Neighbors as Neighbors
 from .pairwise import blocks as blocks
 from .pairwise import condensed as condensed
 from .pairwise import matrix as matrix

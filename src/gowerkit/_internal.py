@@ -13,4 +13,5 @@ from .metric.weights import Automatic
 from .neighbors.index import check_k
 from .pairwise import checked_precision
 from .table import Table, read_rows, read_table
+from .table.doubts import doubt_about, held_as_text, plain_kind
 from .table.row_labels import read_labels

@@ -2,18 +2,19 @@
 
 from argparse import Namespace
 from collections.abc import Collection, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from .. import Kind
+from .. import Kind, Nominal
 from ..io.cells.declared import wanted_by, wanted_like
-from ..io.cells.inference import typed
+from ..io.cells.inference import CODES, Wanted, typed
 from ..io.options import ReadOptions
 from ..io.reading import read_source
-from ..io.source import Source
+from ..io.source import UNNAMED_INDEXES, Source
+from .declarations import names_in
 from .messages import Messages
 
 
@@ -21,7 +22,7 @@ class Inputs:
     def __init__(self, options: Namespace, messages: Messages) -> None:
         self._options, self._messages = options, messages
         given = {field.name: getattr(options, field.name) for field in fields(ReadOptions)}
-        self._reading = ReadOptions(**given)
+        self.reading = ReadOptions(**given)
 
     @cached_property
     def source(self) -> Source:
@@ -29,28 +30,45 @@ class Inputs:
         source = self.open(self._options.file, title="")
         if self._options.id:
             source.require([self._options.id])
-        source.require(self._reading.keep_na)
+        names = source.cells.columns
+        lists = {
+            option: [
+                name for text in getattr(self._options, option) for name in names_in(text, names)
+            ]
+            for option in ("keep_na", "keep_case")
+        }
+        self.reading = replace(self.reading, **lists)  # type: ignore[arg-type]
+        source.require(self.reading.columns_named(names))
         return source
 
     def open(self, path: str, title: str) -> Source:
         """`title` is what the library will call the table in its errors."""
-        source = read_source(path, self._reading)
+        source = read_source(path, self.reading)
         self._messages.locators[title] = source.locate
         for remark in source.remarks:
             self._messages.note(remark)
-        if source.index and source.is_text:
-            self._messages.note(f"{source.name}: left out the unnamed first column as row names.")
+        if source.index and source.index[0] not in UNNAMED_INDEXES:
+            self._messages.note(f"{source.name}: {source.left_out_index}.")
         return source
 
-    def typed(self, kinds: Mapping[Any, Kind | None], also: Collection[str]) -> pl.DataFrame:
-        """FILE's table. A column of kind None stays as it is, unless it is in `also`."""
-        wanted: dict[Any, str | None] = {
-            source: wanted_by(kind)
-            for name, kind in kinds.items()
-            for source in (kind.sources(name) if kind else (name,))
-        }
-        wanted |= {name: wanted.get(name) or "" for name in also}
-        return typed(self.source, wanted, self._reading)
+    def typed(
+        self, kinds: Mapping[Any, Kind | None], also: Collection[str], saved: Any = None
+    ) -> pl.DataFrame:
+        """FILE's table. A column of kind None stays as it is, unless it is in `also`.
+
+        `saved` is the metric or clustering that the kinds come from.
+        """
+        centers = getattr(saved, "center_cells", {})
+        wanted: dict[Any, Wanted | None] = {}
+        for name, kind in kinds.items():
+            own = wanted_by(kind, centers.get(name, ()))
+            if own and saved:
+                own = own._replace(is_trusted=True)
+            elif isinstance(kind, Nominal) and getattr(self._options, "save", None):
+                own = Wanted(CODES)  # so that the model suits the file as Python reads it
+            wanted |= dict.fromkeys(kind.sources(name) if kind else (name,), own)
+        wanted |= {name: wanted.get(name) or Wanted() for name in also}
+        return typed(self.source, wanted, self.reading)
 
     def typed_like(
         self, source: Source, table: pl.DataFrame, used: Collection[Any]
@@ -60,4 +78,4 @@ class Inputs:
             name: wanted_like(table[name]) if name in used and name in table else None
             for name in source.cells.columns
         }
-        return typed(source, wanted, self._reading)
+        return typed(source, wanted, self.reading)

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from ..errors import GowerError
 from ..io.cells.declared import with_typed_labels
 from ..io.source import Source
 from .declarations import fitting_options, names_in
+from .doubts import JUDGED_ROWS, notes_on_tags, settle_doubts
 from .inputs import Inputs
 from .messages import Messages
 
@@ -56,7 +58,7 @@ class Job:
     @cached_property
     def table(self) -> pl.DataFrame:
         """The file's columns with their types. Those not compared are left as they are."""
-        return self.inputs.typed(self._kinds, self.by)
+        return self.inputs.typed(self._kinds, self.by, self.saved)
 
     @cached_property
     def columns(self) -> Table:
@@ -108,7 +110,7 @@ class Job:
             if len(unused) == len(names):
                 return {}
             return dict.fromkeys(unused) | dict(self.saved_metric.columns)
-        skipped = [name for name in (self.options.id, self.source.index) if name]
+        skipped = [name for name in (self.options.id, *self.source.index) if name]
         return dict.fromkeys(skipped) | declared_kinds(self._fitting.get("columns"))
 
     @cached_property
@@ -121,9 +123,21 @@ class Job:
                 name: with_typed_labels(name, kind, types.get(name)) if kind else "ignore"
                 for name, kind in self._kinds.items()
             }
-            metric = self._fit(self._fitting | {"columns": columns})
+            metric = self._fit(self._fitting | {"columns": self._undeclared(columns) | columns})
         self.announce(metric)
         return metric
+
+    def _undeclared(self, declared: Mapping[Any, Any]) -> dict[Any, Any]:
+        """Kinds for the doubtful columns among those that the user has not declared."""
+        sources = {s for name, kind in self._kinds.items() if kind for s in kind.sources(name)}
+        names = [name for name in self.table.columns if name not in {*declared, *sources}]
+        weights, groups = self._fitting.get("weights"), self._fitting.get("groups", {})
+        wanted = {*self.by, *chain(*groups.values(), weights if isinstance(weights, dict) else ())}
+        is_short = len(self.table) <= JUDGED_ROWS
+        table = self.columns if is_short else read_table(self.table.head(JUDGED_ROWS))
+        for note in notes_on_tags(self.table, names):
+            self.note(note)
+        return settle_doubts(table, names, wanted, bool(sources), self.note)
 
     @cached_property
     def metric_for_rows(self) -> gk.Gower:
@@ -152,9 +166,9 @@ class Job:
         self.note(f"{self.source.name}: {counted(self.rows, 'row')}; columns: {read_as}.")
         if not self.saved_metric and self.notes_doubtful_columns:
             for row in metric.describe():
-                if row["note"] and row["weight"]:
-                    hint = " If it is one, pass it as --id." * ("identifier" in row["note"])
-                    self.note(f"{row['column']!r} {row['note']}.{hint}")
+                # An identifier that is still compared was asked for.
+                if row["note"] and row["weight"] and "identifier" not in row["note"]:
+                    self.note(f"{row['column']!r} {row['note']}.")
 
 
 def _sources(metric: gk.Gower, weighed: bool = False) -> set[Any]:

@@ -14,6 +14,8 @@ def say(message: str) -> None:
 
 def as_flag(option: Option) -> str:
     """The option as it would be typed in a shell."""
+    if isinstance(option.value, list):  # the option is repeated
+        return " ".join(as_flag(option._replace(value=each)) for each in option.value)
     name = option.name.replace("_", "-")
     flag = f"-{name}" if len(name) == 1 else f"--{name}"
     if option.value is None:

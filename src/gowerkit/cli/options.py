@@ -4,6 +4,7 @@ import argparse
 import re
 from typing import Any
 
+from ..io.options import EVERY_COLUMN
 from .paths import InputPath, OutputPath
 
 
@@ -47,8 +48,8 @@ def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
-    def repeatable(group: Any, flag: str, metavar: str, help: str) -> None:
-        kind = _assignment if "=" in metavar else str
+    def repeatable(group: Any, flag: str, metavar: str, help: str, kind: Any = None) -> None:
+        kind = kind or (_assignment if "=" in metavar else str)
         group.add_argument(flag, metavar=metavar, help=help, type=kind, action="append", default=[])
 
     parser.add_argument(
@@ -93,13 +94,23 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
 
     text = parser.add_argument_group("reading (only needed where a file is ambiguous)")
     text.add_argument("--sheet", metavar="NAME", help="or its number from 1; default: the first")
-    text.add_argument("--separator", metavar="CHAR", help="between cells; 'tab' for a tab")
+    text.add_argument("--separator", metavar="CHAR", help="between cells, or 'tab' or 'space'")
     text.add_argument(
         "--header", metavar="LINE", type=int, help="the line of column names; 0 for none"
     )
+    text.add_argument("--header-rows", metavar="N", type=int, help="rows that the header takes")
     text.add_argument("--footer", metavar="N", type=int, help="rows to leave out at the end")
     text.add_argument("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
     text.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark")
     text.add_argument("--dates", choices=["dmy", "mdy"], help="day or month first")
-    repeatable(text, "--na", "TEXT", "a further spelling of missing")
-    repeatable(text, "--keep-na", "COLUMN", "a column in which NA and the like are labels")
+    repeatable(text, "--na", "[COLUMN=]VALUE", "a further value that means missing", str)
+    for flag, meaning in ("--keep-na", "NA, ? and 999 are values"), ("--keep-case", "case counts"):
+        text.add_argument(
+            flag,
+            metavar="COLUMN,...",
+            action="append",
+            default=[],
+            nargs="?",
+            const=EVERY_COLUMN,
+            help=f"columns in which {meaning}; alone, all",
+        )

@@ -13,9 +13,12 @@ from .. import dask as on_dask
 from .._util.atomic_files import new_folder
 from ..dask.partitions import Partitions, task
 from ..errors import GowerError, needing
+from ..io.cells import gaps
+from ..io.file import File
 from ..io.formats import parquet
-from ..io.source import Source
+from ..io.source import UNNAMED_INDEXES, Source
 from ..io.writing import ending_of, write_table, writer_for, writers
+from .doubts import JUDGED_ROWS
 from .inputs import Inputs
 from .job import Job
 
@@ -27,16 +30,14 @@ with needing("dask"):
 
 class RemoteInputs(Inputs):
     def open(self, path: str, title: str) -> Source:
-        try:
-            return parquet.read_schema(path)
-        except pl.exceptions.PolarsError:
-            raise GowerError(
-                f"--scheduler reads a folder of Parquet files, unlike {path}."
-            ) from None
+        file = File(path)
+        if not (file.is_folder or file.has_ending(".parquet")):
+            raise GowerError(f"--scheduler reads a folder of Parquet files, unlike {path}.")
+        return parquet.read_parts(file, JUDGED_ROWS)
 
 
 class RemoteJob(Job):
-    """Its `source` and `table` hold no rows, only the columns' names and types."""
+    """Its `source` and `table` hold only the first rows, from which columns are judged."""
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -44,7 +45,15 @@ class RemoteJob(Job):
 
     @cached_property
     def partitions(self) -> Partitions:
-        return open_folder(self.options.file)
+        return self.open_folder(self.options.file)
+
+    def open_folder(self, path: str) -> Partitions:
+        frame = dd.read_parquet(Path(path).resolve(), index=False, dtype_backend="pyarrow")
+        frame = frame.drop(columns=[name for name in UNNAMED_INDEXES if name in frame.columns])
+        if (reading := self.inputs.reading).na:
+            declared = {name: reading.na_in(name) for name in frame.columns}
+            frame = frame.map_partitions(_with_gaps, declared, meta=frame._meta)
+        return Partitions.of(frame)
 
     @property
     def rows(self) -> int:
@@ -59,7 +68,7 @@ class RemoteJob(Job):
 
     def _fit(self, options: Any) -> Gower:
         columns = options["columns"].items()
-        declared = {name: kind for name, kind in columns if name not in parquet.UNNAMED_INDEXES}
+        declared = {name: kind for name, kind in columns if name not in UNNAMED_INDEXES}
         return on_dask.fit(self.partitions, **options | {"columns": declared})
 
     @contextmanager
@@ -85,10 +94,12 @@ def _has_gaps(frame: Any, names: set[Any]) -> bool:
     return bool(frame.filter(names).isna().any(axis=None))
 
 
-def open_folder(path: str) -> Partitions:
-    frame = dd.read_parquet(Path(path).resolve(), index=False, dtype_backend="pyarrow")
-    indexes = [name for name in parquet.UNNAMED_INDEXES if name in frame.columns]
-    return Partitions.of(frame.drop(columns=indexes))
+def _with_gaps(frame: Any, declared: dict[str, list[str]]) -> Any:
+    frame = frame.copy()
+    for name, values in declared.items():
+        missing = gaps.without(pl.Series(frame[name]), values).is_null().to_numpy()
+        frame[name] = frame[name].mask(missing)
+    return frame
 
 
 def check_parts_output(path: str | None) -> None:

@@ -5,8 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from .. import Neighbors
 from ..errors import GowerError
 from ..io.cells.spelling import as_written
+from ..io.formats import parquet
+from ..io.source import UNNAMED, UNNAMED_INDEXES
 from ..io.writing import writer_for
 from .job import Job
 
@@ -22,12 +25,19 @@ def require_free(job: Job, names: Iterable[str]) -> None:
 def input_rows(job: Job, filled: pl.DataFrame | None = None) -> pl.DataFrame:
     """FILE's rows as the output should have them, with the gaps that `filled` has filled."""
     filled = job.table if filled is None else filled
-    return as_written(job.source, job.table, filled, writer_for(job.options.output).is_text)
+    rows = as_written(job.source, job.table, filled, writer_for(job.options.output).is_text)
+    if job.source.index[:1] and (index := job.source.index[0]) in (UNNAMED, *UNNAMED_INDEXES):
+        return rows.select(pl.col(index).alias(row_names_title(job)), pl.exclude(index))
+    return rows
+
+
+def row_names_title(job: Job) -> str:
+    """The name under which the output's first column will be read as row names again."""
+    is_parquet = writer_for(job.options.output) is parquet.WRITER
+    return UNNAMED_INDEXES[0] if is_parquet else ""
 
 
 def neighbor_table(distances: Any, indices: Any, names: pl.Series, neighbours: Any) -> pl.DataFrame:
     """A line for each neighbour, from the queries' names and those of the neighbours found."""
-    found = indices >= 0
-    rows, ranks = found.nonzero()
-    columns = names.gather(rows), ranks + 1, neighbours, distances[found]
-    return pl.DataFrame(dict(zip(("row", "rank", "neighbor", "distance"), columns, strict=True)))
+    table = Neighbors(distances, indices).to_polars()
+    return table.with_columns(row=names.gather(table["row"]), neighbor=pl.Series(neighbours))

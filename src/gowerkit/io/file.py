@@ -1,8 +1,8 @@
 """An input before its format is known: a file, a folder or standard input."""
 
-import codecs
 import gzip
 import io
+import re
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,14 @@ from ..errors import GowerError, Option
 
 _COPIES = 6  # of a text file in memory at once: bytes, text, cells and typed columns
 _CHUNK = 1 << 26
+_ENCODING = Option("encoding", python="encoding=")
+_UNNAMED = "utf-8", "windows-1252"  # with UTF-16 and UTF-32, which have a mark
+# What other encodings look like in Windows-1252, and no Western text does: UTF-8's pairs, a row
+# of different accents and signs, or a sign inside a word.
+_GARBLED = re.compile(
+    rb"[\xc2-\xc5][\x80-\xbf]|\xe2\x80|(?:([\x80-\x9f\xa1-\xff])(?!\1)){4}|[\x83\x88\x98]"
+    rb"|[\xa3\xa5\xb3\xb9\xbe](?<=[a-z].)[a-z]"
+)
 
 
 class File:
@@ -37,18 +45,45 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        """The content decoded, or a zero character if it cannot be."""
+        """The content decoded, or a zero character if it is not text."""
+        return self._as_named(self._encoding) if self._encoding else self._as_usual()
+
+    def _as_named(self, encoding: str) -> str:
+        option = Option("encoding", encoding)
+        try:
+            return self.content.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise GowerError(option, " is not the name of an encoding.") from None
+        except UnicodeError as error:
+            raise GowerError(
+                f"{self._locate(getattr(error, 'start', 0))} cannot be read with ",
+                option,
+                ". Mend the line, or name the right encoding.",
+            ) from None
+
+    def _as_usual(self) -> str:
         from bs4.dammit import UnicodeDammit
 
-        try:
-            known = [codecs.lookup(self._encoding).name] if self._encoding else []
-        except LookupError:
+        if not self.content:
+            return ""
+        decoded = UnicodeDammit(self.content, user_encodings=_UNNAMED)
+        text, encoding = decoded.unicode_markup, decoded.original_encoding
+        if text is None or "\0" in text:
+            return "\0"
+        is_usual = encoding in (*_UNNAMED, decoded.detector.sniffed_encoding)
+        garbled = _GARBLED.search(self.content) if encoding == _UNNAMED[1] else None
+        if garbled or not is_usual or decoded.contains_replacement_characters:
             raise GowerError(
-                Option("encoding", self._encoding), " is not the name of an encoding."
-            ) from None
-        usual = ["utf-8", "windows-1252"]
-        text = UnicodeDammit(self.content, known, user_encodings=usual).unicode_markup
-        return "\0" if text is None else text
+                f"{self._locate(garbled.start()) if garbled else self.name} would be garbled as "
+                "UTF-8 and as Windows-1252. Name the file's encoding with ",
+                _ENCODING,
+                ", such as shift_jis or cp1251; if it is UTF-8, naming that finds the damage.",
+            )
+        return text
+
+    def _locate(self, position: int) -> str:
+        line = self.content.count(b"\n", 0, position) + 1
+        return f"{self.name}, line {line}"
 
     @property
     def is_text(self) -> bool:

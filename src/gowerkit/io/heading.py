@@ -2,71 +2,172 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 import polars as pl
 
 from ..errors import GowerError, Option
-from .source import Source
+from .cells.gaps import AMONG_NUMBERS
+from .options import ReadOptions
+from .source import UNNAMED, Source
 
 Record = tuple[int, list[str]]  # its first line, from 1, and its cells
+Row = list[str]
 
 SAMPLE_RECORDS = 200
 HEADER = Option("header", python="header=")
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_NUMBER = re.compile(r"[-+]?[$€£]?(?:\d[\d.,]*|\.\d+)(?:[eE][-+]?\d+)?%?")
+_DATE = re.compile(r"\d{1,4}[-/]\d\d?[-/]\d{1,4}(?:[T ]\d\d?:.*)?")
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
+_JUDGED = 40  # rows below a possible header
+# What survey tools put under the names: SurveyMonkey's kinds of answer, and Qualtrics' ids.
+_SURVEY_MARK = re.compile(r"(?:Open-Ended )?Response|\{.?ImportId.*\}")
 
 
-def find_header(name: str, sample: list[Record], given: int | None) -> Record:
-    if given is not None:
-        for record in sample:
-            if given in (0, record[0]):
-                return record
-        raise GowerError(f"{name} has no column names on line {given}. Check ", HEADER, ".")
+class Header(NamedTuple):
+    line: int  # on which the table starts
+    rows: int  # that come before the data; 0 if there are no names
+    width: int  # of the data, which is one more than that of the names if R wrote row names
+
+
+def find_header(name: str, sample: list[Record], options: ReadOptions) -> Header:
+    if options.header:
+        start = next((at for at, (line, _) in enumerate(sample) if line == options.header), None)
+        if start is None:
+            raise GowerError(
+                f"{name} has no column names on line {options.header}. Check ", HEADER, "."
+            )
+    else:
+        start = _first_below_titles(sample)
+    (line, first), below = sample[start], sample[start + 1 :]
+    if options.header == 0:
+        return Header(line, 0, len(first))
+    width = usual_width(below)[0]
+    later = [_stripped(row) for _, row in below[:_JUDGED] if len(row) == width]
+    if width == len(first) + 1 and any(row[-1] for row in later):
+        return Header(line, options.header_rows or 1, width)
+    later = [row[: len(first)] for row in later if width >= len(first)]
+    if options.header is None and not options.header_rows and _is_data(name, line, first, later):
+        return Header(line, 0, len(first))
+    following = [_stripped(row) for _, row in below[:3]]
+    return Header(line, options.header_rows or 1 + _extra_rows(following, later), len(first))
+
+
+def _stripped(row: Row) -> Row:
+    return [cell.strip() for cell in row]
+
+
+def _first_below_titles(sample: list[Record]) -> int:
     width = usual_width(sample)[0]
-    for position, (line, cells) in enumerate(sample):
-        filled = sum(bool(cell.strip()) for cell in cells)
-        is_title = filled == 1 and width > 1 and (width > 2 or bool(cells[0].strip()))
-        is_comment = len(cells) != width and cells[0].startswith("#")
-        if not (is_title or is_comment or len(cells) < width - 1):
-            if _is_data(cells, [row for _, row in sample[position + 1 :] if len(row) == width]):
-                raise GowerError(
-                    f"{name}, line {line} looks like data, not column names. Use ",
-                    Option("header", 0),
-                    " if the file has no header, or ",
-                    Option("header", line),
-                    " if this is it.",
-                )
-            return line, cells
-    return sample[0]
+    for at, (line, cells) in enumerate(sample[:-1]):
+        filled, (next_line, following) = sum(map(bool, _stripped(cells))), sample[at + 1]
+        if len(cells) != width and cells[0].startswith("#"):
+            continue
+        if len(cells) == width - 1 and len(following) == width:
+            # R's names over rows with row names, or else a title over the names.
+            later = [
+                _stripped(row) for _, row in sample[at + 2 : at + _JUDGED] if len(row) == width
+            ]
+            over_numbers = _over_numbers(_stripped(following), later)
+            is_names = bool(over_numbers) and not any(map(_is_value, over_numbers))
+            if next_line == line + 1 and not is_names and (width > 2 or any(over_numbers)):
+                return at
+        elif len(cells) >= width - 1:
+            is_title = filled == 1 and width > 1 and (width > 2 or bool(cells[0].strip()))
+            is_sentence = len(cells) > width and len(following) in (width, width - 1)
+            if not is_title and not (is_sentence and _is_title(sample[at : at + _JUDGED], width)):
+                return at
+    return 0
 
 
-def _is_data(cells: list[str], later: list[list[str]]) -> bool:
-    """Whether a row has numbers wherever the later rows do, and not as ascending names."""
-    names = [cell.strip() for cell in cells]
-    columns = [{cell.strip() for cell in column} for column in zip(*later, strict=True)]
-    if len(columns) != len(names):
+def _is_title(records: list[Record], width: int) -> bool:
+    """Whether a line with too many cells stands apart, or above what must be the names."""
+    (line, _), (next_line, following), *rest = records
+    later = [_stripped(row) for _, row in rest if len(row) == width]
+    over_numbers = _over_numbers(_stripped(following), later)
+    return next_line > line + 1 or (bool(over_numbers) and not any(map(_is_value, over_numbers)))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
+
+
+def _is_gap(cell: str) -> bool:
+    return cell.lower() in AMONG_NUMBERS
+
+
+def _columns(row: Row, later: list[Row]) -> list[tuple[str, set[str]]]:
+    """Each cell that is no gap, with the others in its column."""
+    columns = zip(row, map(set, zip(*later, strict=True)), strict=False)
+    return [(cell, column) for cell, column in columns if not _is_gap(cell)]
+
+
+def _over_numbers(row: Row, later: list[Row]) -> Row:
+    """The cells of a row that stand above columns of numbers or dates."""
+    found = []
+    for cell, column in _columns(row, later):
+        some = [each for each in sorted(column)[:: 1 + len(column) // 8] if not _is_gap(each)]
+        if 2 * sum(map(_is_value, some)) > len(some):
+            found.append(cell)
+    return found
+
+
+def _is_data(name: str, line: int, first: Row, later: list[Row]) -> bool:
+    """Whether the first row is surely data. If it only may be, the user must say."""
+    first = _stripped(first)
+    over_numbers = _over_numbers(first, later)
+    if not all(map(_is_value, over_numbers)) or (first in later and not over_numbers):
         return False
-    numeric = [
-        name
-        for name, column in zip(names, columns, strict=True)
-        if name and 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in column) > len(column)
-    ]
     recurring = sum(
-        bool(name) and name in column for name, column in zip(names, columns, strict=True)
+        cell in column and not _is_value(cell) for cell, column in _columns(first, later)
     )
-    if not numeric:
-        return recurring == len(names) and names not in later
-    if not all(map(_NUMBER.fullmatch, numeric)):
-        return False
-    counts_up = all(map(str.isdigit, numeric)) and numeric == sorted(set(numeric), key=int)
-    return (
-        not counts_up
-        or len(numeric) < 2
-        or any(
-            name in column
-            for name, column in zip(names, columns, strict=True)
-            if name and not name.isdigit()
+    if over_numbers:
+        are_years = all(map(str.isdigit, over_numbers)) and len(over_numbers) > 1
+        are_years = are_years and over_numbers == sorted(set(over_numbers), key=int)
+        are_days = len(over_numbers) > 2 and all(map(_DATE.fullmatch, over_numbers))
+        is_likely = bool(recurring) or not (are_years or are_days)
+        is_sure = recurring >= 1 + are_years and len(first) > 2
+    else:
+        is_likely = 2 * recurring > len(first)
+        is_sure = is_likely and recurring > 4
+    if is_likely and not is_sure:
+        raise GowerError(
+            f"{name}, line {line} looks like data, not column names. Use ",
+            Option("header", 0),
+            " if the file has no header, or ",
+            Option("header", line),
+            " if this is it.",
         )
+    return is_sure
+
+
+def _extra_rows(following: list[Row], later: list[Row]) -> int:
+    """How many rows under the names hold questions, units or ids in place of data."""
+    for count in range(len(following), 0, -1):
+        row, data = following[count - 1], later[count:]
+        if data and _is_caption(row, data) and (count == 1 or _is_below_captions(following, count)):
+            return count
+    return 0
+
+
+def _is_below_captions(following: list[Row], count: int) -> bool:
+    return not any(_is_value(cell) for row in following[: count - 1] for cell in row) and (
+        all(_SURVEY_MARK.fullmatch(cell) for cell in following[count - 1])
+        or following[0] != following[count - 1]
+    )
+
+
+def _is_caption(row: Row, data: list[Row]) -> bool:
+    if any(map(_is_value, row)):
+        return False
+    new = [(cell, column) for cell, column in _columns(row, data) if cell not in column]
+    if any(_SURVEY_MARK.fullmatch(cell) for cell, _ in new):
+        return True
+    questions = sum(cell.endswith("?") and not any("?" in c[1:] for c in own) for cell, own in new)
+    words = _over_numbers(row, data)
+    # One word over several columns of numbers is more likely a spelling of missing.
+    return 2 * questions >= max(2, len(row)) or (
+        len(set(words)) > 1 and len(new) == len(_columns(row, data))
     )
 
 
@@ -76,22 +177,46 @@ def usual_width(sample: list[Record]) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def name_columns(source: Source, header: list[str] | None) -> None:
-    header = header or [f"column {at + 1}" for at in range(source.cells.width)]
-    columns: dict[str, pl.Series] = {}
-    for position, (name, column) in enumerate(
-        zip(map(str.strip, header), source.cells, strict=True)
-    ):
+def name_columns(source: Source, above: list[Row]) -> None:
+    """The first of the rows above the data names the columns, and the second fills its blanks."""
+    names = _stripped(above[0]) if above else [""] * source.cells.width
+    if len(above) > 1:
+        names = [name or other.strip() for name, other in zip(names, above[1], strict=False)]
+    columns = []
+    for position, (name, column) in enumerate(zip(names, source.cells, strict=True)):
         if not name:
             if (column.cast(str).str.strip_chars().fill_null("") == "").all():
                 continue
-            name = f"column {position + 1}"
-            if position == 0 and column.is_unique().all():
-                source.index = name
-        if name in columns:
-            raise GowerError(f"{source.name} has two columns named {name!r}. Rename one.")
-        columns[name] = column
-    source.cells = pl.DataFrame(columns)
+            if above and position == 0 and column.is_unique().all():
+                source.index = (UNNAMED,)
+        columns.append(column.alias(name or f"column {position + 1}"))
+    distinct = told_apart([column.name for column in columns])
+    source.cells = pl.DataFrame(dict(zip(distinct, columns, strict=True)))
+
+
+def told_apart(names: list[str]) -> list[str]:
+    """A repeated name gets .1, .2 and so on, as in R and pandas."""
+    taken, repeats, distinct = set(names), Counter[str](), []
+    for name in names:
+        new = name
+        while repeats[name] and new in taken:
+            new = f"{name}.{repeats[name]}"
+            repeats[name] += new in taken
+        repeats[name] += 1
+        taken.add(new)
+        distinct.append(new)
+    return distinct
+
+
+def remark_on_header(source: Source, header: Header, has_titles: bool, given: ReadOptions) -> None:
+    if given.header is None and not header.rows:
+        confirm = Option("header", 0)
+        source.remark(f"line {header.line} is data, so columns are numbered, as with ", confirm)
+    elif given.header is None and has_titles:
+        source.remark(f"took line {header.line} as the header")
+    if given.header_rows is None and header.rows > 1:
+        keeping = Option("header_rows", 1)
+        source.remark(f"took {header.rows} rows as the header; ", keeping, " takes only the first")
 
 
 def drop_footer(source: Source, rows: int | None) -> None:

@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import polars as pl
@@ -12,26 +12,30 @@ import polars as pl
 from .._util.atomic_files import PathLike
 from ..errors import GowerError, Option, Place, warn
 from ..table.values import TEXT
-from .cells.inference import typed
+from .cells.inference import Wanted, typed
 from .file import File
 from .formats import FORMATS
 from .formats.format import Reader
-from .options import DateOrder, DecimalMark, ReadOptions
-from .source import Source
+from .options import EVERY_COLUMN, DateOrder, DecimalMark, ReadOptions
+from .source import UNNAMED_INDEXES, Source
+
+Values = str | float | Iterable[str | float]
 
 
 def read(
     path: PathLike,
     sheet: str | int | None = None,
-    na: str | float | Iterable[str | float] | None = None,
+    na: Values | Mapping[str, Values] | None = None,
     *,
     separator: str | None = None,
     header: int | None = None,
+    header_rows: int | None = None,
     footer: int | None = None,
     encoding: str | None = None,
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
-    keep_na: str | Iterable[str] | None = None,
+    keep_na: bool | str | Iterable[str] | None = None,
+    keep_case: bool | str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
     row_names: str | Literal[False] | None = None,
 ) -> pl.DataFrame:
@@ -43,17 +47,20 @@ def read(
     Parameters
     ----------
     path : str or path
-        Delimited text, Parquet, an Excel or OpenDocument workbook, or JSON Lines, any of them
-        gzipped; or a folder of Parquet files. "-" is standard input.
+        Delimited text, Parquet, an Excel or OpenDocument workbook, JSON, ARFF, or an SPSS, Stata
+        or SAS file, any of them gzipped; or a folder of Parquet files. "-" is standard input.
     sheet : str or int, optional
         A sheet's name, or its number from 1. By default, the first visible one that is not empty.
-    na : str, number or list of them, optional
-        Further spellings of a gap in cells of text, beyond empty, NA, N/A, NaN, null and the like.
+    na : str, number, list of them, or dict, optional
+        Further values that mean a gap, beyond empty, NA, null, ? and the like. Numbers match by
+        value, in any format. A dict gives them column by column.
     separator : str, optional
-        The character between cells.
+        The character between cells, or "tab" or "space".
     header : int, optional
         The line of column names, from 1. With 0 there is none, and the columns are named
         "column 1", "column 2" and so on.
+    header_rows : int, optional
+        The number of rows that the header takes, as in a survey's export. The first has the names.
     footer : int, optional
         The number of rows to leave out at the end.
     encoding : str, optional
@@ -62,13 +69,15 @@ def read(
         The decimal mark.
     dates : {"dmy", "mdy"}, optional
         Whether the day or the month comes first.
-    keep_na : str or list of str, optional
-        Columns in which NA and the like are labels.
+    keep_na : bool, str or list of str, optional
+        Columns in which NA and the like are labels, and 999 and the like numbers. True is all.
+    keep_case : bool, str or list of str, optional
+        Columns in which labels that differ in letter case are different. True is all.
     text : str or list of str, optional
         Columns to return as text, even if they look like numbers, dates or booleans.
     row_names : str or False, optional
-        A name under which to keep an unnamed column of row names, as R and pandas write them.
-        By default it is left out, so that it is not compared; False does so without a warning.
+        A name under which to keep the row names or index that R and pandas write. By default
+        they are left out, so that they are not compared; False does so without a warning.
 
     Returns
     -------
@@ -97,19 +106,21 @@ def read(
     """
     options = ReadOptions(
         sheet=sheet,
-        na=_texts(na),
+        na=_gaps(na),
         separator=separator,
         header=header,
+        header_rows=header_rows,
         footer=footer,
         encoding=encoding,
         decimal=decimal,
         dates=dates,
-        keep_na=_texts(keep_na),
+        keep_na=_columns(keep_na),
+        keep_case=_columns(keep_case),
     )
     source, as_text = read_source(os.fspath(path), options), _texts(text)
     _settle_row_names(source, row_names)
-    source.require([*options.keep_na, *as_text])
-    table = typed(source, dict.fromkeys(as_text, TEXT), options)
+    source.require([*options.columns_named(source.cells.columns), *as_text])
+    table = typed(source, dict.fromkeys(as_text, Wanted(TEXT)), options)
     for remark in source.remarks:
         warn(*remark.parts)
     return table.with_columns(_as_text(table[name]) for name in set(as_text))
@@ -122,24 +133,34 @@ def _texts(given: Any) -> list[str]:
     return [str(given)] if is_one else [str(each) for each in given]
 
 
+def _gaps(given: Any) -> list[str]:
+    if isinstance(given, Mapping):
+        return [f"{name}={text}" for name, values in given.items() for text in _texts(values)]
+    return _texts(given)
+
+
+def _columns(given: Any) -> list[str]:
+    return [EVERY_COLUMN] * given if isinstance(given, bool) else _texts(given)
+
+
 def _settle_row_names(source: Source, name: str | Literal[False] | None) -> None:
     if name is not None and name is not False and not isinstance(name, str):
         raise GowerError(Option("row_names"), f" must be a name or False, not {name!r}.")
-    if source.index is None:
+    if not source.index:
         return
+    first = source.index[0]
     if name:
-        if name != source.index and name in source.cells:
+        if name != first and name in source.cells:
             raise GowerError(
                 f"{source.name} already has a column {name!r}. Choose another with ",
                 Option("row_names", python="row_names="),
                 ".",
             )
-        source.cells = source.cells.rename({source.index: name})
+        source.cells = source.cells.rename({first: name})
         return
     source.cells = source.cells.drop(source.index)
-    if name is None and source.is_text:
-        keeping = Option("row_names", "row")
-        source.remark("left out the unnamed first column as row names; ", keeping, " keeps it")
+    if name is None and first not in UNNAMED_INDEXES:
+        source.remark(source.left_out_index, "; ", Option("row_names", "row"), " keeps it")
 
 
 def _as_text(column: pl.Series) -> pl.Series:
@@ -171,7 +192,7 @@ def _reader_for(file: File) -> Reader:
     for each in FORMATS:
         if each.reader and each.reader.recognises(file):
             return each.reader
-    *names, last = sorted(each.name for each in FORMATS if each.reader)
+    *names, last = sorted(each.name for each in FORMATS if each.reader and each.name)
     raise GowerError(
         f"{file.name} is not {', '.join(names)} or {last}. Save it as one of these, or give its ",
         Option("encoding", python="encoding="),

@@ -1,11 +1,15 @@
 """A file's table, as it was written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from ..errors import GowerError, GowerWarning, Part, Place, suggestion
+from ..errors import GowerError, GowerWarning, Part, Place, listing, suggestion
+
+UNNAMED = "column 1"  # row names in a text file or a sheet
+UNNAMED_INDEXES = "__index_level_0__", "__null_dask_index__"  # as pandas and Dask save them
 
 
 class FilePlace(Place):
@@ -15,15 +19,29 @@ class FilePlace(Place):
         return f"{self.table}, column {self.column!r}"
 
 
+class Categories(NamedTuple):
+    """What a file declares of a column whose cells are codes."""
+
+    labels: Mapping[Any, str]  # a code without one is its own label
+    ordered: bool = False
+
+
 @dataclass
 class Source:
     name: str
     cells: pl.DataFrame
     is_text: bool = False  # columns of text may yet turn out to be numbers or dates
     separator: str = ""
-    index: str | None = None  # an unnamed column of row names
+    index: tuple[str, ...] = ()  # columns of row names, which are not compared
+    categories: dict[str, Categories] = field(default_factory=dict)
     line_of: Callable[[int], int] | None = None
     remarks: list[GowerWarning] = field(default_factory=list)
+
+    @property
+    def left_out_index(self) -> str:
+        if self.is_text:
+            return "left out the unnamed first column as row names"
+        return f"left out the index {listing(self.index)}"
 
     def locate(self, row: int) -> str:
         return f"{self.name}, " + (f"line {self.line_of(row)}" if self.line_of else f"row {row}")

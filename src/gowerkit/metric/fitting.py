@@ -9,6 +9,7 @@ from ..columns.choice import Declared, choose_kinds
 from ..engine.scheduler import Progress, Scheduler
 from ..errors import GowerError, Option, listing, suggestion, warn
 from ..table import Table, read_table
+from ..table.doubts import warn_of_doubts
 from ..table.joining import join_tables
 from .correlation import correlation_weights
 from .definition import Definition, Missing, checked_undefined
@@ -199,6 +200,7 @@ def _learn(
         elif automatic:
             definition = _with_correlation_weights(definition, whole, rows, scheduler)
     weighed = [name for name, weight in definition.weights.items() if weight]
+    warn_of_doubts(max(tables, key=lambda t: t.rows), weighed, options.get("columns") or ())
     return definition, [{name: each[name] for name in weighed} for each in values]
 
 

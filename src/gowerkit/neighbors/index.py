@@ -15,7 +15,8 @@ from ..metric.gower import Gower, metric_of
 from ..table import read_rows, read_table
 from .classes import Classes
 from .graphs import Adjacency, both_ways, joining_edges, to_matrix, without_padding
-from .searcher import Neighbors, Searcher
+from .result import Neighbors
+from .searcher import Searcher
 from .tree import Arranged
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Index:
         self._classes = Classes(self._definition.align(table), by)
         classes = self._classes.of_table
         self._searcher = Searcher(self._definition.encode(self._values), scheduler, classes)
-        self._threads = threads
+        self._threads, self._index = threads, table.index
 
     @property
     def metric(self) -> Gower:
@@ -132,7 +133,9 @@ class Index:
         """
         check_k(k, len(self), queries is None)
         scheduler = self._scheduler(threads, progress)
-        return self._searcher.nearest(self._arrange(queries, scheduler), int(k), scheduler)
+        queries = None if queries is None else read_rows(queries, "queries")
+        found = self._searcher.nearest(self._arrange(queries, scheduler), int(k), scheduler)
+        return found._labelled(self._index if queries is None else queries.index, self._index)
 
     def within(
         self,
@@ -308,7 +311,7 @@ def nearest(
     check_k(k, table.rows, queries is None)
     scheduler = Scheduler(threads, progress)
     definition, values = prepare(table, metric, options, scheduler, every_mean=False)
-    classes = Classes(definition.align(table), by)
+    classes, indexes = Classes(definition.align(table), by), ((queries or table).index, table.index)
     if queries is not None:
         queries = definition.align(queries)
         asked = definition.read(queries)
@@ -320,7 +323,7 @@ def nearest(
     if queries is not None:
         terms = definition.encode(asked, values)
         arranged = searcher.queries(terms, quiet, classes.of_queries(queries))
-    return searcher.nearest(arranged, int(k), scheduler)
+    return searcher.nearest(arranged, int(k), scheduler)._labelled(*indexes)
 
 
 def check_k(k: Any, rows: int, same_rows: bool) -> None:

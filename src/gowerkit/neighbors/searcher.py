@@ -1,38 +1,17 @@
 """Exact searches among encoded rows, for `Index` and for every job that needs neighbours."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.lanes import LANES
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Mask, Term, blank_rows
 from .graphs import Adjacency
+from .result import Neighbors
 from .tasks import find_nearest, find_within
 from .tree import NO_CLASS, Arranged, arrange, grow_tree, restrict
 
 _FEWEST_FOR_A_TREE = 128  # queries; fewer scan the table in less time than building takes
 _FEWEST_PAIRS = 500_000
-
-
-class Neighbors(NamedTuple):
-    """For each query, its nearest rows, nearest first.
-
-    Attributes
-    ----------
-    distances, indices : ndarray of shape (queries, k)
-        Indices are positions from 0. Where too few rows can be compared, the rest are NaN and -1.
-
-    Examples
-    --------
-    >>> distances, indices = gk.nearest({"x": [0, 1, 10]}, {"x": 9}, k=1)
-    >>> distances, indices
-    (array([[0.1]]), array([[2]]))
-    """
-
-    distances: Floats
-    indices: NDArray[np.int64]
 
 
 class Searcher:

@@ -51,7 +51,7 @@ def short_pandas_columns(frame: Any, names: list[Any]) -> Callable[[Any], Any] |
 def _from_narwhals(place: Place, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _arrow_labels(place, series.to_arrow())
+        return _arrow_labels(place, series.to_arrow(), categorical=dtype != nw.String)
     if dtype in (nw.Struct, nw.Binary):
         raise unusable(place, dtype)
     if dtype == nw.List and series.implementation.is_polars():
@@ -109,19 +109,20 @@ def _polars() -> Any:
 
 def _polars_labels(place: Place, series: Any) -> Labels:
     pl = _polars()
-    ordered = isinstance(series.dtype, pl.Enum)
+    ordered, categorical = isinstance(series.dtype, pl.Enum), series.dtype != pl.String
     if not ordered:
-        if len(series) < _SHORT:
+        if len(series) < _SHORT and not categorical:
             return from_cells(place, series.to_list()).labels()
         labels = series.unique(maintain_order=True).drop_nulls().cast(pl.String)
         series = series.cast(pl.Enum(labels))
     codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return Labels(place, codes, series.dtype.categories.to_list(), ordered)
+    return Labels(place, codes, series.dtype.categories.to_list(), ordered, categorical)
 
 
-def _arrow_labels(place: Place, array: Any) -> Labels:
+def _arrow_labels(place: Place, array: Any, categorical: bool) -> Labels:
     array = array.dictionary_encode()
     if hasattr(array, "chunks"):
         array = array.unify_dictionaries().combine_chunks()
     codes = array.indices.cast("int32").fill_null(-1).to_numpy()
-    return from_codes(place, codes, array.dictionary.to_pylist(), ordered=array.type.ordered)
+    labels = array.dictionary.to_pylist()
+    return from_codes(place, codes, labels, ordered=array.type.ordered, categorical=categorical)

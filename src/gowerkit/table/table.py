@@ -8,7 +8,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
+from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe, is_polars_lazyframe
 
 from ..errors import GowerError, Place, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
@@ -20,6 +20,9 @@ Name = Hashable
 
 class Table:
     """Named columns of equal length. `title` is what errors call the table, if there are two."""
+
+    index: Any = None  # a pandas frame's labels of its rows
+    collected: Any = None  # the frame that a lazy table or a stream gave
 
     def __init__(
         self,
@@ -109,6 +112,7 @@ def read_table(data: Any, title: str = "") -> Table:
         names = data.columns if is_polars_dataframe(data) else data.columns.tolist()
         table = Table(names, len(data), columns.__getitem__, title)
         if is_pandas_dataframe(data):
+            table.index = data.index
             table._quickest = short_pandas_columns(data, table.names) or table.raw
         return table
     if hasattr(data, "from_struct_array") and not hasattr(data, "to_batches"):  # a RecordBatch
@@ -120,6 +124,10 @@ def read_table(data: Any, title: str = "") -> Table:
     if isinstance(frame, nw.DataFrame):
         native = frame.to_native()
         return Table(frame.columns, len(frame), native.__getitem__, title)
+    if (collected := _collected(data)) is not None:
+        table = read_table(collected, title)
+        table.collected = collected
+        return table
     remedy = (
         "Collect it first."
         if isinstance(frame, nw.LazyFrame)
@@ -127,6 +135,17 @@ def read_table(data: Any, title: str = "") -> Table:
         "or a list of records."
     )
     raise GowerError(f"A {type(data).__name__} cannot be used as a table. {remedy}")
+
+
+def _collected(data: Any) -> Any:
+    """The rows of a Polars lazy frame, a DuckDB relation or any other Arrow stream of records."""
+    if is_polars_lazyframe(data):
+        return data.collect()
+    if not hasattr(data, "__arrow_c_stream__") or nw.dependencies.is_into_series(data):
+        return None
+    import pyarrow as pa
+
+    return pa.RecordBatchReader.from_stream(data).read_all()
 
 
 def read_rows(data: Any, title: str = "") -> Table:
@@ -139,7 +158,10 @@ def read_rows(data: Any, title: str = "") -> Table:
         single = any(record_fields(value) is None for value in data[:1])
     else:
         single = record_fields(data) is not None
-    return _from_records([data], title) if single else read_table(data, title)
+    table = _from_records([data], title) if single else read_table(data, title)
+    if nw.dependencies.is_pandas_series(data) and data.name is not None:
+        table.index = nw.dependencies.get_pandas().Index([data.name])
+    return table
 
 
 def read_record(data: Any, title: str) -> Table:

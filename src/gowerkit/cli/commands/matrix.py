@@ -44,7 +44,8 @@ def run(job: "Job", options: Namespace) -> None:
     if is_array:
         write_array(parts, (rows, rows), options.dtype, options.output)
     else:
-        write_table(_frames(job, parts), options.output, header=bool(options.id))
+        names = _names(job)
+        write_table(_frames(names, parts), options.output, header=names is not None)
     _note_written(job, options.output)
 
 
@@ -67,21 +68,36 @@ def _note_written(job: "Job", path: str | None) -> None:
         job.note(f"Wrote {job.rows:,} x {job.rows:,} distances to {path}.")
 
 
-def _frames(job: "Job", parts: Iterator[Any]) -> Iterator[Any]:
-    """Plain numbers, or with --id a first row and column of names."""
-    import polars as pl
+def _names(job: "Job") -> Any:
+    """The rows' names, from --id or else the file's own row names; None if they have none."""
+    from ..results import row_names_title
 
-    column, start = job.options.id, 0
-    names = job.row_names.cast(str).alias(column or "")
-    if column and (unfit := names.is_duplicated() | names.is_null() | (names == column)).any():
+    given, index = job.options.id, job.source.index
+    if not given and len(index) != 1:
+        return None
+    names = job.source.row_names(given or index[0]).cast(str).alias(given or row_names_title(job))
+    if not (unfit := names.is_duplicated() | names.is_null() | (names == names.name)).any():
+        return names
+    if given:
         raise GowerError(
-            Place(column).at(unfit.arg_true()[-1]),
+            Place(given).at(unfit.arg_true()[-1]),
             ": an identifier is missing or repeated. Give each row its own, or use --ignore in "
             "place of --id.",
         )
+    return None
+
+
+def _frames(names: Any, parts: Iterator[Any]) -> Iterator[Any]:
+    """Plain numbers, or with a first row and column of names."""
+    import polars as pl
+
+    start = 0
     for part in parts:
-        frame = pl.from_numpy(part, names.to_list() if column else None, orient="row")
-        yield frame.insert_column(0, names[start : start + len(part)]) if column else frame
+        if names is None:
+            yield pl.from_numpy(part, orient="row")
+        else:
+            frame = pl.from_numpy(part, names.to_list(), orient="row")
+            yield frame.insert_column(0, names[start : start + len(part)])
         start += len(part)
 
 

@@ -57,12 +57,12 @@ def run(job: "Job", options: Namespace) -> None:
 
 def run_remotely(job: "RemoteJob", options: Namespace) -> None:
     from ... import dask as on_dask
-    from ..remote import check_parts_output, open_folder, write_parts
+    from ..remote import check_parts_output, write_parts
     from ..remote_results import neighbor_parts
 
     check_parts_output(options.output)
     with job.connected():
-        queries = open_folder(options.query) if options.query else None
+        queries = job.open_folder(options.query) if options.query else None
         found = on_dask.nearest(
             job.partitions,
             queries,

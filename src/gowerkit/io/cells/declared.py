@@ -1,5 +1,6 @@
 """How cells must be read to suit a declared kind, or another file's column."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,25 +9,33 @@ import polars as pl
 from ...columns import Binary, Kind, Ordinal
 from ...errors import GowerError, Place
 from ...table.values import BOOLEAN, TEXT, unit_of
-from .inference import MEASURED
+from .inference import MEASURED, Wanted
 
 
-def wanted_by(kind: Kind | None) -> str | None:
-    """What a column's text must be read as, to suit its kind: "" for whatever it looks like."""
+def wanted_by(kind: Kind | None, labels: Iterable[Any] = ()) -> Wanted | None:
+    """What a column must be read as, to suit its kind and any other labels that it will meet."""
     if kind is None:
         return None
-    if isinstance(kind, Ordinal | Binary):
-        labels = (kind.levels or ()) if isinstance(kind, Ordinal) else (*kind.labels, kind.present)
-        units = {unit_of(label) for label in labels if label is not None}
-        return TEXT if TEXT in units else ""
-    return TEXT if kind.title in ("nominal", "tags") else MEASURED
+    if isinstance(kind, Ordinal):
+        labels = kind.levels or ()
+    elif isinstance(kind, Binary):
+        labels = (*kind.labels, kind.present)
+    elif kind.title not in ("nominal", "tags"):
+        return Wanted(MEASURED)
+    units = {unit_of(label) for label in labels if label is not None and kind.title != "tags"}
+    if TEXT in units or not (units or isinstance(kind, Ordinal | Binary)):
+        return Wanted(TEXT, [label for label in labels if isinstance(label, str)])
+    return Wanted(BOOLEAN if units == {BOOLEAN} else MEASURED if units else "")
 
 
-def wanted_like(column: pl.Series) -> str:
-    """What text must be read as, to be compared with this column."""
+def wanted_like(column: pl.Series) -> Wanted:
+    """What another file's column must be read as, to be compared with this one."""
     if column.dtype.is_numeric() or column.dtype.is_temporal():
-        return MEASURED
-    return BOOLEAN if column.dtype == pl.Boolean else "" if column.is_null().all() else TEXT
+        return Wanted(MEASURED)
+    if column.dtype == pl.Boolean or column.is_null().all():
+        return Wanted(BOOLEAN if column.dtype == pl.Boolean else "")
+    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return Wanted(TEXT, column.drop_nulls().unique().to_list() if is_text else ())
 
 
 def with_typed_labels(name: str, kind: Kind, dtype: pl.DataType | None) -> Kind:

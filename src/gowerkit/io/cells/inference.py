@@ -1,70 +1,114 @@
 """Gives each column of text its type, from every row, and refuses what is ambiguous."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import polars as pl
 
 from ..._util.machine import usable_cpus
 from ...errors import GowerError, Option, Part
+from ...table.truth import INITIALS, WORDS
 from ...table.values import BOOLEAN, TEXT
 from ..options import ReadOptions
 from ..source import Source
-from . import dates, numbers
+from . import dates, gaps, labels, numbers
 
 MEASURED = "numbers or dates"
+CODES = "labels, in the type that they look like if they have one"
 
-MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "NULL", "Null"]
-_TRUTH = {"true": True, "false": False, "yes": True, "no": False}
-_INITIALS = {"t": True, "f": False, "y": True, "n": False}
+_AMONG_NUMBERS = list(gaps.AMONG_NUMBERS)
+_CODE = r"^\pL.*\d"
+_AMOUNT = r"^[<>≤≥~]|^[-+]?[\d.,]+ ?[\pL%]{1,3}$"
+_MOST_LISTED = 5
 
 
-def typed(source: Source, wanted: Mapping[str, str | None], options: ReadOptions) -> pl.DataFrame:
-    """The source's table. A column that is wanted as None stays as it is; one that is wanted as
-    TEXT, BOOLEAN or MEASURED must be that; others become what they look like."""
-    if not source.is_text:
-        return source.cells
+class Wanted(NamedTuple):
+    """What a column must be read as."""
+
+    unit: str = ""  # TEXT, BOOLEAN, MEASURED or CODES; "" for whatever it looks like
+    labels: Collection[str] = ()  # that it will be compared with, and which stay as they are
+    is_trusted: bool = False  # a saved metric takes any number as it stands
+
+
+def typed(
+    source: Source, wanted: Mapping[str, Wanted | None], options: ReadOptions
+) -> pl.DataFrame:
+    """The source's table. A column that is wanted as None stays as it is."""
     typist = _Typist(source, wanted, options)
     with ThreadPoolExecutor(usable_cpus()) as pool:
-        return pl.DataFrame(list(pool.map(typist.column, source.cells.columns)))
+        table = pl.DataFrame(list(pool.map(typist.column, source.cells.columns)))
+    if source.is_text and table.width == 1 and table.columns[0] not in wanted:
+        _refuse_undivided(source, table.to_series())
+    return table
+
+
+def _refuse_undivided(source: Source, column: pl.Series) -> None:
+    if column.dtype == pl.String and column.n_unique() > 0.9 * len(column) > 1:
+        raise GowerError(
+            f"{source.name} gives one column, {column.name!r:.60}, in which the rows differ. Use ",
+            Option("separator", python="separator="),
+            " to name what divides its cells, or ",
+            _as_labels(column.name),
+            " if it is one column.",
+        )
+
+
+def _as_labels(name: str) -> Option:
+    return Option("kind", "nominal", name, f"text={name!r}")
 
 
 class _Typist:
-    def __init__(self, source: Source, wanted: Mapping[str, str | None], options: ReadOptions):
+    def __init__(self, source: Source, wanted: Mapping[str, Wanted | None], options: ReadOptions):
         self.source, self.wanted, self.options = source, wanted, options
 
     def column(self, name: str) -> pl.Series:
-        wanted = self.wanted.get(name, "")
-        if wanted is None or self.source.cells.schema[name] != pl.String:
-            return self.source.cells[name]
-        if wanted != TEXT and (plain := self._plain(name, wanted == MEASURED)) is not None:
+        wanted, column = self.wanted.get(name, Wanted()), self.source.cells[name]
+        if wanted is not None:
+            if self.source.is_text and column.dtype == pl.String:
+                column = self._from_text(column, wanted)
+            column = gaps.without(column, self.options.na_in(name))
+        if name in self.source.categories and not (wanted and wanted.unit == MEASURED):
+            column = labels.as_categories(column, self.source.categories[name])
+            return gaps.without(column, self.options.na_in(name)) if wanted else column
+        is_doubted = wanted and not wanted.is_trusted and wanted.unit in ("", MEASURED)
+        if is_doubted and not self.options.keeps_na(name):
+            gaps.refuse_sentinel(self.source, column)
+        return column
+
+    def _from_text(self, text: pl.Series, wanted: Wanted) -> pl.Series:
+        if wanted.unit == CODES:
+            return self._codes(text, wanted)
+        if wanted.unit != TEXT and (plain := self._plain(text, wanted.unit)) is not None:
             return plain
-        text = self._present(name)
-        if text.null_count() == len(text):
+        # All else is done once for each distinct cell.
+        distinct = text.unique(maintain_order=True).drop_nulls()
+        values = None if wanted.unit == TEXT else self._values(text, distinct, wanted.unit)
+        if values is None:
+            values = self._labels(text, distinct, wanted)
+        if values.dtype == pl.String and values.equals(distinct):
             return text
-        if wanted == TEXT or (wanted != MEASURED and numbers.has_leading_zeros(text)):
-            return self._labels(text)
-        if (plain := self._numbers(text)) is not None:
-            return plain
-        distinct = text.drop_nulls().unique(maintain_order=True)
-        values = _booleans(distinct, wanted == BOOLEAN)
-        if values is None:
-            values = self._measured(text, distinct, wanted == MEASURED)
-        if values is None:
-            return self._labels(text)
         return text.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
 
-    def _plain(self, name: str, needed: bool) -> pl.Series | None:
-        """The numbers of a column that needs no cleaning, as most do not."""
-        text = self.source.cells[name]
-        if self.options.na or text.null_count() == len(text):
-            return None
+    def _codes(self, text: pl.Series, wanted: Wanted) -> pl.Series:
+        as_text = self._from_text(text, wanted._replace(unit=TEXT))
+        try:
+            values = self._from_text(text, wanted._replace(unit=""))
+        except GowerError:
+            return as_text
+        return values if values.n_unique() == as_text.n_unique() else as_text
+
+    def _plain(self, text: pl.Series, unit: str) -> pl.Series | None:
+        """The numbers of a column that has them as a program writes them, as most do."""
         plain = self._numbers(text)
-        if plain is None or (plain.dtype.is_float() and plain.is_nan().any()):
+        if plain is None and numbers.parse_plain(self._present(text.head(50))) is not None:
+            plain = self._numbers(text := self._present(text))
+        if plain is None or not plain.count():
             return None
-        return None if not needed and numbers.has_leading_zeros(text) else plain
+        if unit != MEASURED and numbers.has_leading_zeros(text):
+            return None
+        return plain.fill_nan(None) if plain.dtype.is_float() else plain
 
     def _numbers(self, text: pl.Series) -> pl.Series | None:
         plain = numbers.parse_plain(text)
@@ -72,34 +116,52 @@ class _Typist:
             return plain
         return None
 
-    def _present(self, name: str) -> pl.Series:
-        """The cells without the space around them, null where missing."""
-        text = self.source.cells[name].str.strip_chars()
-        spellings = ["", *self.options.na, *([] if name in self.options.keep_na else MISSING)]
-        missing = text.is_in(spellings)
+    def _present(self, text: pl.Series) -> pl.Series:
+        """Cells of numbers, dates or booleans without the space around them, null where missing."""
+        text = gaps.without(text.str.strip_chars(), self.options.na_in(text.name))
+        missing = text.str.to_lowercase().is_in(_AMONG_NUMBERS)
         return text.set(missing, None) if missing.any() else text
 
-    def _labels(self, text: pl.Series) -> pl.Series:
-        """The text, with the same code points for what looks the same."""
-        self._check_codes(text)
-        if text.str.len_bytes().sum() == text.str.len_chars().sum():
-            return text
-        return text.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    def _values(self, text: pl.Series, distinct: pl.Series, unit: str) -> pl.Series | None:
+        """What the distinct cells stand for, unless they are labels."""
+        cells = self._present(distinct)
+        known = cells.drop_nulls().unique(maintain_order=True)
+        if known.is_empty() or (unit != MEASURED and numbers.has_leading_zeros(known)):
+            return None
+        values = _booleans(known, unit == BOOLEAN)
+        if values is not None:
+            # Beside yes and no, a third answer is a gap only if it would be one among labels.
+            others = self._labels(text, distinct.filter(cells.is_null()), Wanted())
+            values = None if others.count() else values
+        else:
+            values = self._measured(text, known, unit == MEASURED)
+        if values is None:
+            return None
+        return cells.replace_strict(known, values, default=None, return_dtype=values.dtype)
+
+    def _labels(self, text: pl.Series, distinct: pl.Series, wanted: Wanted) -> pl.Series:
+        """The label of each distinct cell, with the same code points for what looks the same."""
+        name, known = text.name, pl.Series(wanted.labels, dtype=pl.String)
+        cells = distinct.str.strip_chars()
+        if not labels.is_ascii(cells):
+            cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+        spellings = [] if self.options.keeps_na(name) else gaps.SPELLINGS
+        missing = cells.is_in(["", *(each for each in spellings if each not in known)])
+        if missing.any():
+            cells, lost = cells.set(missing, None), cells.filter(missing)
+            if "NA" in lost and "NA" not in self.options.na_in(name):
+                self._check_codes(cells)
+        return labels.unified(cells, text, known, self.options.keeps_case(name))
 
     def _check_codes(self, text: pl.Series) -> None:
         """Refuse NA among two-letter codes, unless other columns use it for missing."""
         name = text.name
-        if not text.has_nulls() or name in self.options.keep_na or "NA" in self.options.na:
-            return
-        if (
-            not text.head(50).str.contains("^[A-Z]{2}$").all()
-            or not text.str.contains("^[A-Z]{2}$").all()
-        ):
+        if not text.count() or not text.str.contains("^[A-Z]{2}$").all():
             return
         holders = self.source.cells.select((pl.col(pl.String).str.strip_chars() == "NA").any())
         if holders[name].item() and sum(holders.row(0)) == 1:
             self._refuse(
-                self.source.cells[name].str.strip_chars(),
+                self.source.cells[name],
                 "NA",
                 "could be a code like the others, or missing. Use ",
                 Option("keep_na", name),
@@ -138,17 +200,9 @@ class _Typist:
         values = next(iter(best.values()))
         if values.has_nulls():
             strays = distinct.filter(values.is_null())
-            if not needed and 2 * text.is_in(strays.implode()).sum() >= text.count():
+            if not needed and self._are_labels(text, strays, values.drop_nulls(), is_date):
                 return None
-            self._refuse(
-                text,
-                strays[0],
-                f"is not a {'date' if is_date else 'number'} like the others. Correct it, use ",
-                Option("na", strays[0]),
-                " if it means missing, or ",
-                Option("kind", "nominal", text.name, f"text={text.name!r}"),
-                ".",
-            )
+            self._refuse_strays(text, strays, "date" if is_date else "number")
         other = list(best.values())[-1]
         if not values.equals(other):
             unclear = distinct.filter(values.ne_missing(other))[0]
@@ -175,12 +229,44 @@ class _Typist:
             values = best[self._decimal_mark]
         return values if is_date else numbers.parse_plain(values)
 
+    def _are_labels(
+        self, text: pl.Series, words: pl.Series, values: pl.Series, is_date: bool
+    ) -> bool:
+        """Whether words among values make the column one of labels, and are not slips or gaps."""
+        cells = self._present(text)
+        count = cells.is_in(words.implode()).sum()
+        if 2 * count >= cells.count():
+            return len(words) > 2 or len(values) < 10
+        if is_date or not values.str.contains(r"^\d+$").all():
+            return False
+        if (
+            len(values) < 10
+            and count > len(words)
+            and words.str.contains(r"^\d+(?:\+|\D{4,})$").all()
+        ):
+            return True  # the open end of a short scale: 0, 1, 2, 3+
+        words = words.filter(~words.str.contains(_AMOUNT))
+        are_many = words.str.contains(_CODE).sum() >= 3 or len(words) >= 10
+        return are_many and 10 * len(words) >= len(values)
+
+    def _refuse_strays(self, text: pl.Series, strays: pl.Series, unit: str) -> NoReturn:
+        remedies: list[Part] = ["Correct it, use "]
+        if len(strays) <= _MOST_LISTED:
+            remedies += [gaps.na_option(text.name, strays.to_list()), " if that means missing, "]
+        rows = text.str.strip_chars().is_in(strays.implode()).arg_true()
+        if rows.to_list() == [0] and not self.options.header_rows and self.options.header != 0:
+            remedies += [Option("header_rows", 2), " if the row is part of the header, "]
+        remedies += ["or "] * (len(remedies) > 1) + [_as_labels(text.name), " for labels."]
+        self._refuse(text, strays[0], f"is not a {unit} like the others. ", *remedies)
+
     @cached_property
     def _decimal_mark(self) -> str | None:
         """The mark that the file's other numbers, or its separator, leave possible."""
         marks: set[str] = set()
         for name in self.source.cells.select(pl.col(pl.String)).columns:
-            found = numbers.readings(self._present(name).drop_nulls().head(10_000))
+            found = numbers.readings(
+                self._present(self.source.cells[name].head(10_000)).drop_nulls()
+            )
             fitting = [mark for mark, values in found.items() if not values.has_nulls()]
             marks.update(fitting if len(fitting) == 1 else ())
         if not marks and self.source.separator == ",":
@@ -188,7 +274,7 @@ class _Typist:
         return marks.pop() if len(marks) == 1 else None
 
     def _refuse(self, text: pl.Series, value: str, *problem: Part) -> NoReturn:
-        row = (text == value).arg_true()[0]
+        row = (text.str.strip_chars() == value).arg_true()[0]
         raise GowerError(self.source.place(text.name, row), f": {value!r} ", *problem)
 
 
@@ -197,6 +283,6 @@ def _booleans(distinct: pl.Series, needed: bool) -> pl.Series | None:
         return None
     words = distinct.str.to_lowercase().to_list()
     # A lone F or N is more likely a label than a truth value.
-    initials = needed or set(words) in ({"t", "f"}, {"y", "n"})
-    meanings = _TRUTH | _INITIALS if initials else _TRUTH
+    initials = needed or set(words) >= {"t", "f"} or set(words) >= {"y", "n"}
+    meanings = WORDS | INITIALS if initials else WORDS
     return pl.Series([meanings[word] for word in words]) if set(words) <= set(meanings) else None

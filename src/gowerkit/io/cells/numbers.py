@@ -37,6 +37,12 @@ def parse_plain(text: pl.Series) -> pl.Series | None:
     return None
 
 
+def narrowed(floats: pl.Series) -> pl.Series:
+    """Integers in place of floats that are all whole, for a format that has only floats."""
+    are_whole = ((floats % 1 == 0) & (floats.abs() <= 2**53)).all()
+    return floats.cast(pl.Int64) if are_whole else floats
+
+
 def readings(text: pl.Series) -> dict[str, pl.Series]:
     """The values in plain digits under each decimal mark, null where they are no number."""
     text = text.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)

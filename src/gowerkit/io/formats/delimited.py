@@ -1,7 +1,5 @@
 """CSV and other delimited text."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -10,99 +8,80 @@ from typing import BinaryIO
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from ..._util.result_table import counted
 from ...errors import GowerError, Option
 from ..cells.flattening import flattened
+from ..cells.formulas import escaped, unescaped
+from ..dialects import LINE_BREAK, Dialect, find_dialect
 from ..file import File
 from ..heading import (
     HEADER,
-    SAMPLE_RECORDS,
+    Header,
     Record,
     drop_footer,
     find_header,
     name_columns,
-    usual_width,
+    remark_on_header,
 )
 from ..options import ReadOptions
 from ..source import Source
 from .format import Format, Reader, Writer
 
-_SEPARATORS = "\t;|,"  # on a tie the first wins, since commas also occur within cells
-_SAMPLE_CHARACTERS = 2_000_000
-_LINE_BREAK = re.compile(r"\r\n|\r|\n")
-
-# What a spreadsheet would run as a formula; a number with a sign is safe.
-_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
-_NUMBER = r"^\s*[-+](?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*%?\s*$"
-
 
 def _read(file: File, options: ReadOptions) -> Source:
     name, text = file.name, file.text
-    csv.field_size_limit(2**31 - 1)
-    separator = "\t" if options.separator in ("tab", "\\t") else options.separator
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise GowerError(
-            Option("separator"), f" must be one plain character or 'tab', not {separator!r}."
-        )
-    samples = {each: _sample(text, each) for each in separator or _SEPARATORS}
-    separator = _likeliest(samples)
-    if not samples[separator]:
+    dialect, sample = find_dialect(text, options.separator)
+    if not sample:
         raise GowerError(f"{name} is empty.")
-    line, header = find_header(name, samples[separator], options.header)
+    header = find_header(name, sample, options)
+    table = [record for record in sample if record[0] >= header.line]
+    if len(table) <= header.rows:
+        raise GowerError(f"{name} has no rows of data.")
+    first = table[header.rows][0]
     start = 0
-    for line_break in islice(_LINE_BREAK.finditer(text), line - 1):
+    for line_break in islice(LINE_BREAK.finditer(text), first - 1):
         start = line_break.end()
-    body, skip = text[start:], int(options.header != 0)
 
     def records() -> Iterator[Record]:
-        return islice(_checked_records(name, body, separator, line, len(header)), skip, None)
+        return _checked_records(name, text[start:], dialect, first, header)
 
-    cells = _read_regular(body, separator, len(header), skip)
+    cells = (
+        None if dialect.is_loose else _read_regular(text, start, dialect.separator, header.width)
+    )
     if cells is None:
-        schema = dict.fromkeys(map(str, range(len(header))), pl.String)
-        cells = pl.DataFrame([row for _, row in records()], schema, orient="row")
+        cells = _frame([row for _, row in records()], header.width)
         cells = cells.select(pl.all().replace("", None))
-    source = Source(name, cells, True, separator)
-    if options.header is None and text[:start].strip():
-        source.remark(f"took line {line} as the header")
+    above = [row for _, row in table[: header.rows]]
+    if has_row_names := bool(above) and len(above[0]) < header.width:
+        above = [["", *row] for row in above]
+    above = [(row + [""] * header.width)[: header.width] for row in above]
+    if "'" in text:
+        cells, above = (
+            unescaped(cells),
+            list(map(list, unescaped(_frame(above, header.width)).rows())),
+        )
+    # Spaces between cells are a program's doing, so a point is a decimal point, as among commas.
+    source = Source(name, cells, True, dialect.separator if dialect.separator.strip(" ") else ",")
     source.line_of = lambda row: next(islice(records(), row, None))[0]
-    name_columns(source, header if skip else None)
+    name_columns(source, above)
+    if has_row_names and not source.index:
+        raise _uneven(name, first, header.width, header._replace(width=header.width - 1))
+    remark_on_header(source, header, header.line != sample[0][0], options)
     drop_footer(source, options.footer)
     return source
 
 
-def _records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:
-    """The records that are not blank."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    line = first_line
-    for cells in reader:
-        if any(map(str.strip, cells)):
-            yield line, cells
-        line = first_line + reader.line_num
+def _frame(rows: list[list[str]], width: int) -> pl.DataFrame:
+    return pl.DataFrame(rows, dict.fromkeys(map(str, range(width)), pl.String), orient="row")
 
 
-def _sample(text: str, separator: str) -> list[Record]:
-    return list(islice(_records(text[:_SAMPLE_CHARACTERS], separator), SAMPLE_RECORDS))
-
-
-def _likeliest(samples: dict[str, list[Record]]) -> str:
-    def merit(separator: str) -> tuple[bool, int, int]:
-        sample = samples[separator]
-        width, count = usual_width(sample)
-        tidy = sum(len(row) == width and not any('"' in cell for cell in row) for _, row in sample)
-        return width > 1, count + tidy, width if width > 1 else -_SEPARATORS.find(separator)
-
-    return max(samples, key=merit)
-
-
-def _read_regular(text: str, separator: str, width: int, skip: int) -> pl.DataFrame | None:
+def _read_regular(text: str, start: int, separator: str, width: int) -> pl.DataFrame | None:
     """The cells by Polars' fast reader, or None unless every row is plainly whole.
 
     Polars pads short rows and keeps blank ones, so the separators are counted to rule them out.
     """
-    content = (text.rstrip("\r\n") if text[-3:].count("\n") > 1 else text).encode()
+    content = (text.rstrip("\r\n") if text[-3:].count("\n") > 1 else text)[start:].encode()
     schema = dict.fromkeys(map(str, range(width)), pl.String)
     try:
         cells = pl.read_csv(content, has_header=False, separator=separator, schema=schema)
@@ -118,26 +97,19 @@ def _read_regular(text: str, separator: str, width: int, skip: int) -> pl.DataFr
     unsure = cells.filter(pl.first().str.strip_chars().fill_null("") == "")
     if separators != len(cells) * (width - 1) or len(unsure.filter(pl.all_horizontal(blank))):
         return None
-    return None if b"\r" in content and re.search(rb"\r(?!\n)", content) else cells[skip:]
+    return None if b"\r" in content and re.search(rb"\r(?!\n)", content) else cells
 
 
 def _checked_records(
-    name: str, text: str, separator: str, first: int, width: int
+    name: str, text: str, dialect: Dialect, first: int, header: Header
 ) -> Iterator[Record]:
-    last = (first, [""])
-    for last in _records(text + "\n\0", separator, first):
+    last, width = (first, [""]), header.width
+    for last in dialect.records(text + "\n\0", first):
         line, cells = last
         if "\0" in cells[-1]:
             break
         if len(cells) < width or any(map(str.strip, cells[width:])):
-            raise GowerError(
-                f"{name}, line {line} has {counted(len(cells), 'cell')}, but line {first} has "
-                f"{width}. Mend the line, or check ",
-                Option("separator", python="separator="),
-                " and ",
-                HEADER,
-                ".",
-            )
+            raise _uneven(name, line, len(cells), header)
         yield line, cells[:width]
     if last[1] != ["\0"]:  # the end marker was swallowed
         raise GowerError(
@@ -145,12 +117,23 @@ def _checked_records(
         )
 
 
+def _uneven(name: str, line: int, cells: int, header: Header) -> GowerError:
+    return GowerError(
+        f"{name}, line {line} has {counted(cells, 'cell')}, but line {header.line} has "
+        f"{header.width}. Mend the line, or check ",
+        Option("separator", python="separator="),
+        " and ",
+        HEADER,
+        ".",
+    )
+
+
 def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool, separator: str) -> None:
     for number, part in enumerate(parts):
         if header and number == 0:
-            names = _for_spreadsheets(pl.DataFrame({"name": part.columns})).transpose()
+            names = escaped(pl.DataFrame({"name": part.columns})).transpose()
             _write_rows(names, file, separator)
-        _write_rows(_for_spreadsheets(part), file, separator)
+        _write_rows(escaped(flattened(part)), file, separator)
 
 
 def _write_rows(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
@@ -158,18 +141,6 @@ def _write_rows(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
         frame.write_csv(file, include_header=False, separator=separator)
     except OSError as error:  # Polars drops the error's number
         raise BrokenPipeError() if "Broken pipe" in str(error) else error from None
-
-
-def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
-    """Text that would be taken for a formula gets an apostrophe in front."""
-    frame = flattened(frame)
-    suspects = frame.select(cs.string().str.contains(_FORMULA))
-    for name in suspects.columns:
-        rows = suspects[name].arg_true()
-        rows = rows.filter(~frame[name][rows].str.contains(_NUMBER))
-        if len(rows):
-            frame = frame.with_columns(frame[name].clone().scatter(rows, "'" + frame[name][rows]))
-    return frame
 
 
 FORMAT = Format(

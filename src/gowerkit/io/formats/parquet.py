@@ -1,76 +1,132 @@
 """Parquet: a file, or a folder of them."""
 
-import io
 import json
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
+import numpy as np
 import polars as pl
 
-from ...errors import GowerError, Option
+from ...errors import GowerError, Place
 from ..file import File
 from ..options import ReadOptions
-from ..source import Source
+from ..source import UNNAMED_INDEXES, Categories, Source
 from .format import Format, Reader, Writer
 
-UNNAMED_INDEXES = "__index_level_0__", "__null_dask_index__"  # as pandas and Dask save them
+_HIDDEN = ".", "_"
+_NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 def _recognises(file: File) -> bool:
     return file.is_folder or file.content.startswith(b"PAR1") or file.has_ending(".parquet")
 
 
-def _read(file: File, options: ReadOptions) -> Source:
-    part: Path | io.BytesIO
-    if file.is_folder:
-        scan, part = _scan_folder(file.path), next(Path(file.path).rglob("*.parquet"))
-    else:
-        scan, part = pl.scan_parquet(io.BytesIO(file.content)), io.BytesIO(file.content)
-    file.require_room(4 * len(scan.collect_schema()) * scan.select(pl.len()).collect().item())
-    source = _source(file.name, scan.collect())
-    from_pandas = json.loads(pl.read_parquet_metadata(part).get("pandas", "{}"))
-    for column in from_pandas.get("columns", ()):
-        is_ordered = (column["metadata"] or {}).get("ordered")
-        if is_ordered and source.cells.schema.get(column["name"]) == pl.Categorical:
-            _restore_order(source, column["name"], part)
+def read_parts(file: File, rows: int | None = None) -> Source:
+    """The whole table, or only its first `rows`."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    tables, keys, count, cells = [], [], 0, 0
+    for part, key in _parts(Path(file.path)) if file.is_folder else [(None, {})]:
+        try:
+            with ParquetFile(part or pa.BufferReader(file.content)) as opened:
+                size = min(opened.metadata.num_rows, rows or opened.metadata.num_rows)
+                count, cells = count + size, cells + size * opened.metadata.num_columns
+                file.require_room(4 * cells)
+                is_cut = size < opened.metadata.num_rows
+                tables.append(
+                    pa.table(next(opened.iter_batches(size))) if is_cut else opened.read()
+                )
+        except (pa.ArrowException, OSError) as error:
+            problem = str(error).splitlines()[0]
+            raise GowerError(
+                f"{part or file.name} is damaged or is not Parquet: {problem}"
+            ) from None
+        keys.append(key)
+        if rows and count >= rows:
+            break
+    source = Source(file.name, _joined(file.name, tables).head(rows or count))
+    _restore_order(source, tables)
+    _follow_pandas(source, json.loads((tables[0].schema.metadata or {}).get(b"pandas", "{}")))
+    _add_keys(source, keys, [len(table) for table in tables])
     return source
 
 
-def read_schema(path: str) -> Source:
-    """The columns' names and types, with no rows."""
-    return _source(path, _scan_folder(path).head(0).collect())
+def _read(file: File, options: ReadOptions) -> Source:
+    return read_parts(file)
 
 
-def _source(name: str, cells: pl.DataFrame) -> Source:
-    return Source(name, cells, index=next((n for n in UNNAMED_INDEXES if n in cells), None))
-
-
-def _scan_folder(path: str) -> pl.LazyFrame:
-    """A folder's Parquet files in the order that Dask reads them: part.2 before part.10."""
+def _parts(folder: Path) -> list[tuple[Path | None, dict[str, str]]]:
+    """A folder's files with their keys, in the order that Dask reads them: part.2, part.10."""
 
     def order(file: Path) -> list[Any]:
         return [int(p) if p.isdigit() else p for p in re.split(r"(\d+)", str(file))]
 
-    files = (
-        sorted(Path(path).rglob("*.parquet"), key=order) if Path(path).is_dir() else [Path(path)]
-    )
+    found = (file.relative_to(folder) for file in folder.rglob("*.parquet") if file.is_file())
+    files = [file for file in found if not any(part.startswith(_HIDDEN) for part in file.parts)]
     if not files:
-        raise GowerError(f"{path} is a folder without Parquet files. Name a file in it.")
-    return pl.scan_parquet(files, glob=False, hive_partitioning=files[0].parent != Path(path))
+        raise GowerError(f"{folder} is a folder without Parquet files. Name a file in it.")
+    return [
+        (folder / file, dict(key.split("=", 1) for key in file.parent.parts if "=" in key))
+        for file in sorted(files, key=order)
+    ]
 
 
-def _restore_order(source: Source, name: str, file: Any) -> None:
-    """Polars drops the order of the categories that pandas saved."""
-    try:
-        from pyarrow import parquet
-    except ImportError:
-        levels = Option("levels", python="Ordinal(levels=...)")
-        source.remark(f"{name!r} has an order, which needs pyarrow or ", levels, " to count")
-        return
-    order = parquet.ParquetFile(file).read_row_group(0, [name])[name].chunk(0).dictionary
-    source.cells = source.cells.cast({name: pl.String}).cast({name: pl.Enum(order.to_pylist())})
+def _joined(name: str, tables: list[Any]) -> pl.DataFrame:
+    """The parts end to end, with a type that holds the values of all."""
+    frames = [pl.DataFrame(table) for table in tables]
+    for column in frames[0].columns if len(frames) > 1 else ():
+        held = [frame[column] for frame in frames if column in frame and frame[column].count()]
+        if len({each.dtype.is_numeric() for each in held}) > 1:
+            raise GowerError(
+                Place(column), f" holds numbers in only some files of {name}. Give it one type."
+            )
+        if held:  # a part with no value in the column may have been given any type for it
+            blank = pl.lit(None, held[0].dtype).alias(column)
+            frames = [
+                f if column in f and f[column].count() else f.with_columns(blank) for f in frames
+            ]
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _restore_order(source: Source, tables: list[Any]) -> None:
+    """Polars drops the order of a dictionary."""
+    for field in tables[0].schema:
+        if getattr(field.type, "ordered", False):
+            parts = (table[field.name] for table in tables if field in table.schema)
+            levels = [chunk.dictionary.to_pylist() for part in parts for chunk in part.chunks]
+            # A writer may leave out unused levels, so the fullest list goes first.
+            order = dict.fromkeys(chain.from_iterable(sorted(levels, key=len, reverse=True)))
+            as_text = source.cells.cast({field.name: pl.String})
+            source.cells = as_text.cast({field.name: pl.Enum(list(map(str, order)))})
+
+
+def _follow_pandas(source: Source, saved: dict[str, Any]) -> None:
+    """The index and the categories of numbers, which only pandas' own notes record."""
+    index = dict.fromkeys(n for n in saved.get("index_columns", ()) if isinstance(n, str))
+    source.index = tuple(n for n in index | dict.fromkeys(UNNAMED_INDEXES) if n in source.cells)
+    for column in saved.get("columns", ()):
+        name = column.get("field_name")
+        is_number = source.cells.schema.get(name, pl.String).is_numeric()
+        if column["pandas_type"] == "categorical" and is_number:
+            source.categories[name] = Categories({}, column["metadata"]["ordered"])
+
+
+def _add_keys(source: Source, keys: list[dict[str, str]], sizes: list[int]) -> None:
+    """Folders named KEY=VALUE give a column of categories."""
+    parts = np.repeat(np.arange(len(keys)), sizes)[: len(source.cells)]
+    for name in dict.fromkeys(chain.from_iterable(keys)):
+        if name not in source.cells:
+            text = pl.Series(name, [unquote(key.get(name, _NO_KEY)) for key in keys])
+            text = text.replace(_NO_KEY, None)
+            whole = text.cast(pl.Int64, strict=False)
+            values = whole if whole.cast(pl.String).equals(text) else text
+            source.cells = source.cells.with_columns(values.gather(parts))
+            source.categories[name] = Categories({})
 
 
 def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool) -> None:

@@ -14,8 +14,9 @@ import polars as pl
 from ..._util.machine import require_memory
 from ...errors import GowerError, Option, listing, suggestion
 from ..cells.flattening import flattened
+from ..cells.numbers import narrowed
 from ..file import File
-from ..heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns
+from ..heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns, remark_on_header
 from ..options import ReadOptions
 from ..source import Source
 from .format import Format, Reader, Writer
@@ -25,6 +26,7 @@ _SHEET = Option("sheet", python="sheet=")
 _BYTES_A_CELL = 100
 _OPEN_DOCUMENT = b"opendocument"  # near the start of such a file, whose merges cannot be read
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>\s*<(?!/)')
 
 _LONGEST_TEXT = 32_767
 _FIRST_DAY = dt.date(1900, 3, 1).toordinal()  # Excel miscounts the days before
@@ -49,14 +51,12 @@ def _read(file: File, options: ReadOptions) -> Source:
         raise GowerError(f"{name} is empty.")
     sample = [(line, [_text(cell) for cell in rows[line - 1]]) for line in lines[:SAMPLE_RECORDS]]
     used = [at for at in range(len(rows[0])) if any(cells[at] for _, cells in sample)]
-    first, _ = find_header(
-        name,
-        [(line, _trimmed([cells[at] for at in used])) for line, cells in sample],
-        options.header,
+    header = find_header(
+        name, [(line, _trimmed([cells[at] for at in used])) for line, cells in sample], options
     )
-    header = None if options.header == 0 else dict(sample)[first]
-    has_titles = first != lines[0]
-    lines = lines[lines.index(first) + bool(header) :]
+    has_titles, start = header.line != lines[0], lines.index(header.line)
+    above = [cells for _, cells in sample[start : start + header.rows]]
+    lines = lines[start + header.rows :]
     if not lines:
         raise GowerError(f"{name} has no rows of data.")
     columns = zip(*(rows[line - 1] for line in lines), strict=True)
@@ -64,9 +64,8 @@ def _read(file: File, options: ReadOptions) -> Source:
     source = Source(name, cells, True, ",", line_of=lines.__getitem__)
     if others:
         source.remark(_SHEET, f" can choose {listing(others)} instead")
-    if options.header is None and has_titles:
-        source.remark(f"took line {first} as the header")
-    name_columns(source, header)
+    name_columns(source, above)
+    remark_on_header(source, header, has_titles, options)
     drop_footer(source, options.footer)
     return source
 
@@ -75,14 +74,23 @@ def _require_room(name: str, content: bytes) -> None:
     """One stray cell far from the table makes a small file a vast grid."""
     if not content.startswith(b"PK"):
         return
+    remedy = "Delete stray cells, or save the sheet as CSV."
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for part in archive.infolist():
             size = 4 * part.file_size
+            require_memory(size, f"Reading {name}", remedy)
             with archive.open(part) as xml:
-                if corner := _LAST_CELL.search(xml.read(2000)):
-                    width = sum((c - 64) * 26**at for at, c in enumerate(corner[1][::-1]))
-                    size = max(size, width * int(corner[2]) * _BYTES_A_CELL)
-            require_memory(size, f"Reading {name}", "Delete stray cells, or save the sheet as CSV.")
+                claimed = _grid_size(_LAST_CELL.findall(xml.read(2000)))
+            if claimed > size:  # but the claim includes cells that are only formatted
+                filled = _grid_size(_FILLED_CELL.findall(archive.read(part)))
+                require_memory(filled or claimed, f"Reading {name}", remedy)
+
+
+def _grid_size(cells: list[tuple[bytes, bytes]]) -> int:
+    """The bytes of a grid from A1 that holds cells given by their letters and digits."""
+    columns = {letters for letters, _ in cells}
+    widths = (sum((c - 64) * 26**at for at, c in enumerate(each[::-1])) for each in columns)
+    return max(widths, default=0) * max((int(row) for _, row in cells), default=0) * _BYTES_A_CELL
 
 
 def _choose(
@@ -129,9 +137,7 @@ def _column(cells: Sequence[Any]) -> pl.Series:
     values = [None if cell == "" else cell for cell in cells]
     types = set(map(type, values)) - {type(None)}
     if types and types <= {float, int}:
-        numbers = pl.Series(values, dtype=pl.Float64)
-        whole = ((numbers % 1 == 0) & (numbers.abs() <= 2**53)).all()
-        return numbers.cast(pl.Int64) if whole else numbers
+        return narrowed(pl.Series(values, dtype=pl.Float64))
     if types == {dt.date, dt.datetime}:  # midnight comes as a date
         return pl.Series(
             [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values]

@@ -1,0 +1,95 @@
+"""SPSS, Stata and SAS, through pyreadstat."""
+
+import io
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ...errors import GowerError, Option, needing
+from ..cells.numbers import narrowed
+from ..file import File
+from ..options import ReadOptions
+from ..source import Categories, Source
+from .format import Format, Reader
+
+# pyreadstat's function for each, by the first bytes.
+_SPSS = {"read_sav": rb"\$FL[23]@", "read_por": rb".{0,40}SPSS PORT FILE"}
+_STATA = {"read_dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"}
+_SAS = {"read_sas7bdat": rb"\0{12}\xc2\xea\x81\x60", "read_xport": rb"HEADER RECORD\*{7}LIB"}
+
+_MOST_CODES = 24  # SPSS's own limit. Files often call any new variable nominal, even an income.
+
+
+def _function(signatures: dict[str, bytes], file: File) -> str | None:
+    start = file.content[:100]
+    return next((name for name, s in signatures.items() if re.match(s, start, re.DOTALL)), None)
+
+
+def _read(signatures: dict[str, bytes], file: File, options: ReadOptions) -> Source:
+    with needing("readstat"):
+        import pyreadstat
+
+    function = str(_function(signatures, file))
+    settings: dict[str, Any] = {"output_format": "polars"}
+    if options.encoding and function != "read_por":
+        settings["encoding"] = options.encoding
+    try:
+        cells, about = getattr(pyreadstat, function)(io.BytesIO(file.content), **settings)
+        labels = about.variable_value_labels
+        if function == "read_sas7bdat" and (catalog := _catalog(Path(file.path))):
+            formats = pyreadstat.read_sas7bcat(catalog, **settings)[1].value_labels
+            labels = {name: formats.get(own, {}) for name, own in about.variable_to_label.items()}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise GowerError(
+            f"{file.name} cannot be read ({error}). Save it again, or give its ",
+            Option("encoding", python="encoding="),
+            ".",
+        ) from None
+    source = Source(file.name, pl.DataFrame([_plain(column) for column in cells]))
+    for column in source.cells:
+        level = about.variable_measure.get(column.name)
+        if categories := _categories(column, labels.get(column.name, {}), level):
+            source.categories[column.name] = categories
+    return source
+
+
+def _catalog(path: Path) -> Path | None:
+    """SAS keeps value labels in a file of their own."""
+    beside = path.with_name(f"{path.stem}.sas7bcat"), path.with_name("formats.sas7bcat")
+    return next((each for each in beside if each.is_file()), None)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """These formats have no gap for text, and some have no integers."""
+    if column.dtype == pl.String:
+        return column.str.strip_chars().replace("", None)
+    return narrowed(column.fill_nan(None)) if column.dtype.is_float() else column
+
+
+def _categories(column: pl.Series, labels: dict[Any, str], level: str | None) -> Categories | None:
+    """None for a measurement, which may have labels for a few values, such as a scale's ends."""
+    is_text = column.dtype == pl.String
+    if not (is_text or column.dtype.is_numeric()) or (level == "scale" and not labels):
+        return None
+    # Stata also labels its kinds of gap, which have letters for codes.
+    labels = {code: text for code, text in labels.items() if isinstance(code, str) == is_text}
+    codes = column.drop_nulls().unique()
+    is_labelled = bool(labels) and all(code in labels for code in codes)
+    if level in ("nominal", "ordinal"):
+        are_codes = column.dtype.is_integer() and len(codes) <= _MOST_CODES
+        is_categorical = is_labelled or are_codes or (is_text and bool(labels))
+        return Categories(labels, level == "ordinal") if is_categorical else None
+    # Without a level, as in Stata, labels on every value make a column categorical.
+    return Categories(labels) if is_labelled and level != "scale" else None
+
+
+def _format(name: str, signatures: dict[str, bytes]) -> Format:
+    return Format(
+        name, Reader(lambda file: bool(_function(signatures, file)), partial(_read, signatures))
+    )
+
+
+FORMATS = _format("SPSS", _SPSS), _format("Stata", _STATA), _format("SAS", _SAS)

@@ -1,0 +1,122 @@
+"""Columns that tell rows apart without describing them: counters, keys, names and free text.
+
+The command leaves these out, and the library warns of them. Most columns are dismissed by their
+name and first few values, since every fit asks.
+"""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from .column import Column, Labels, Numbers
+from .table import Name
+from .values import NUMBER, TEXT
+
+FEWEST_ROWS = 3
+_FEWEST_UNNAMED = 10  # rows; a shorter column is often all distinct by chance
+_MANY = 100
+_NEARLY_ALL = 0.9
+
+# What a name may say, as lower-case words with single spaces between.
+_THING = "case|client|cust|customer|member|patient|person|participant|respondent|subj|subject|user"
+_FILED = f"{_THING}|account|accession|invoice|order|policy|record|row|sample|specimen"
+_KEY = re.compile(
+    rf"(.+ )?(id|uid|uuid|guid|identifier)|id (?!of ).+|({_FILED})(id| ?(no|nr|num|number))"
+    r"|row ?names?|unnamed 0"
+)
+_SERIAL = re.compile(
+    rf"(.+ )?(no|nr|code|key|(id|serial|phone)( ?num| number)?)|{_FILED}|pidnum|obs|index|idx"
+)
+_PERSONAL = re.compile(
+    r"(.+ )?(\w*name|address|e ?mail|url|title|ticket|comments?|notes?|description|text)( .+)?"
+    r"|first|last"
+)
+_STEPPED = re.compile(r"(.+ )?(age|year|yr|month|week|day|hour|time|rank|score|dose)s?( .+)?")
+
+
+def why_identifier(name: Name, column: Column) -> str | None:
+    """The reason to take a column for an identifier, if there is one."""
+    if len(column) < FEWEST_ROWS:
+        return None
+    if isinstance(column, Numbers):
+        return _numbers(_role(name), column) if column.unit == NUMBER else None
+    if isinstance(column, Labels) and not column.ordered:
+        return _labels(_role(name), column)
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _role(name: Name) -> re.Pattern[str] | None:
+    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", str(name)[:200])
+    words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    return next((r for r in (_KEY, _SERIAL, _PERSONAL, _STEPPED) if r.fullmatch(words)), None)
+
+
+def _numbers(role: re.Pattern[str] | None, column: Numbers) -> str | None:
+    """Being distinct is never enough: a price may be that."""
+    if role is _KEY:
+        is_key = _is_whole(column) and _is_varied(column.labels(), _share(column.labels()))
+        return "it is named as one, and its numbers seldom repeat" if is_key else None
+    if role is _STEPPED or len(column) < _FEWEST_UNNAMED:
+        return None
+    if _counts_rows(column):
+        return "it counts the rows"
+    if role is _SERIAL and _is_whole(column) and _is_varied(column.labels(), _NEARLY_ALL):
+        # Unlike a count of things, a serial number keeps its length or goes up.
+        known = column.values[~column.gaps()]
+        if len(f"{known.min():.0f}") == len(f"{known.max():.0f}") > 4 or (np.diff(known) > 0).all():
+            return "it is a serial number"
+    return None
+
+
+def _counts_rows(column: Numbers) -> bool:
+    """Whether it holds each of a run of integers once, or counts up past some dropped rows."""
+    values, rows = column.values, len(column)
+    first = values[:_FEWEST_UNNAMED].tolist()
+    if not all(map(float.is_integer, first)) or len(set(first)) < len(first):
+        return False
+    if max(first) - min(first) > 2 * rows or not values.max() - values.min() < 2 * rows:
+        return False
+    if not _is_whole(column):
+        return False
+    steps = np.diff(values)
+    return bool((rows >= _MANY and (steps > 0).all()) or (np.diff(np.sort(values)) == 1).all())
+
+
+def _is_whole(column: Numbers) -> bool:
+    return not (column.values % 1 > 0).any()
+
+
+def _labels(role: re.Pattern[str] | None, column: Labels) -> str | None:
+    is_named = role in (_KEY, _SERIAL, _PERSONAL)
+    fewest = FEWEST_ROWS if role is _KEY else _FEWEST_UNNAMED
+    if len(column.values) < fewest or not _is_varied(column, _share(column) if is_named else 0.5):
+        return None
+    if column.units != {TEXT}:
+        return None
+    if _is_varied(column, _NEARLY_ALL):
+        return "nearly every row has its own label"
+    first = list(map(str, column.values[:_MANY]))
+    spaces = sum(label.count(" ") for label in first) / len(first)
+    if is_named or spaces >= (1 if len(first) == _MANY else 3) or all("@" in x for x in first):
+        return "it holds names or free text that seldom repeat"
+    return None
+
+
+def _share(column: Labels) -> float:
+    """How distinct a column must be that is named as an identifier. Many people share a name."""
+    return 1 / 3 if len(column.values) >= _MANY else 1 / 2
+
+
+def _is_varied(column: Labels, share: float) -> bool:
+    """Whether the labels in use are more than this share of the cells that have one."""
+    present = np.count_nonzero(column.codes >= 0)
+    if len(column.values) <= share * present:
+        return False
+    used = np.count_nonzero(column.counts)
+    return bool(
+        used >= FEWEST_ROWS
+        and (used > share * present)
+        and (used >= _FEWEST_UNNAMED or used == present)
+    )
