@@ -21,6 +21,7 @@ SUITES = [
     "search",
     "analysis",
     "estimators",
+    "reading",
     "command",
     "dask",
     "survey",

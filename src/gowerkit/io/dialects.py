@@ -21,7 +21,6 @@ QUOTED = rf'"(?:\\.|""|[^"\\])*+"|{_SINGLE}'
 
 _USUAL = "\t;|,"  # on a tie the first wins, since commas also occur within cells
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
-_SAMPLE_CHARACTERS = 2_000_000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -107,9 +106,11 @@ def find_dialect(text: str, given: str | None) -> tuple[Dialect, list[Record]]:
 
 def _start(text: str) -> str:
     """Enough lines to judge by, even if some are blank or lie within a cell."""
-    start = text[:_SAMPLE_CHARACTERS]
-    ends = [found.end() for found in islice(LINE_BREAK.finditer(start), 10 * SAMPLE_RECORDS)]
-    return start[: ends[-1]] if len(ends) == 10 * SAMPLE_RECORDS else start
+    end = 0
+    for _ in range(10 * SAMPLE_RECORDS):
+        if not (end := text.find("\n", end) + 1):
+            return text
+    return text[:end]
 
 
 def _checked(given: str | None) -> str | None:

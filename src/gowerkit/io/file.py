@@ -12,6 +12,7 @@ from .._util.machine import require_memory
 from ..errors import GowerError, Option
 
 _COPIES = 6  # of a text file in memory at once: bytes, text, cells and typed columns
+_START = 1_000_000  # characters
 _CHUNK = 1 << 26
 _ENCODING = Option("encoding", python="encoding=")
 _UNNAMED = "utf-8", "windows-1252"  # with UTF-16 and UTF-32, which have a mark
@@ -24,8 +25,9 @@ _GARBLED = re.compile(
 
 
 class File:
-    def __init__(self, path: str, encoding: str | None = None) -> None:
-        self.path, self._encoding = path, encoding
+    def __init__(self, path: str, encoding: str | None = None, keeps_spelling: bool = True) -> None:
+        """Unless it `keeps_spelling`, a reader may parse plain numbers at once, which is faster."""
+        self.path, self._encoding, self.keeps_spelling = path, encoding, keeps_spelling
         self.name = "standard input" if path == "-" else path
         self.is_folder = Path(path).is_dir()
 
@@ -48,6 +50,19 @@ class File:
         """The content decoded, or a zero character if it is not text."""
         return self._as_named(self._encoding) if self._encoding else self._as_usual()
 
+    @cached_property
+    def start(self) -> str:
+        """The beginning of the text, which is all that most files need as a Python string."""
+        return self.content[:_START].decode() if self._is_ascii else self.text[:_START]
+
+    @cached_property
+    def utf8(self) -> bytes:
+        return self.content if self._is_ascii else self.text.encode()
+
+    @cached_property
+    def _is_ascii(self) -> bool:
+        return not self._encoding and self.content.isascii()
+
     def _as_named(self, encoding: str) -> str:
         option = Option("encoding", encoding)
         try:
@@ -68,7 +83,7 @@ class File:
             return ""
         decoded = UnicodeDammit(self.content, user_encodings=_UNNAMED)
         text, encoding = decoded.unicode_markup, decoded.original_encoding
-        if text is None or "\0" in text:
+        if text is None or (encoding != _UNNAMED[0] and "\0" in text):
             return "\0"
         is_usual = encoding in (*_UNNAMED, decoded.detector.sniffed_encoding)
         garbled = _GARBLED.search(self.content) if encoding == _UNNAMED[1] else None
@@ -85,9 +100,9 @@ class File:
         line = self.content.count(b"\n", 0, position) + 1
         return f"{self.name}, line {line}"
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
-        return "\0" not in self.text
+        return b"\0" not in self.utf8
 
     def has_ending(self, *endings: str) -> bool:
         return self.name.lower().removesuffix(".gz").endswith(endings)

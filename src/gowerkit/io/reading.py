@@ -117,13 +117,14 @@ def read(
         keep_na=_columns(keep_na),
         keep_case=_columns(keep_case),
     )
-    source, as_text = read_source(os.fspath(path), options), _texts(text)
+    as_text = _texts(text)
+    source = read_source(os.fspath(path), options, keeps_spelling=bool(as_text))
     _settle_row_names(source, row_names)
     source.require([*options.columns_named(source.cells.columns), *as_text])
     table = typed(source, dict.fromkeys(as_text, Wanted(TEXT)), options)
     for remark in source.remarks:
         warn(*remark.parts)
-    return table.with_columns(_as_text(table[name]) for name in set(as_text))
+    return table.with_columns(_as_text(table[name]) for name in set(as_text)) if as_text else table
 
 
 def _texts(given: Any) -> list[str]:
@@ -173,9 +174,9 @@ def _as_text(column: pl.Series) -> pl.Series:
         ) from None
 
 
-def read_source(path: str, options: ReadOptions) -> Source:
+def read_source(path: str, options: ReadOptions, keeps_spelling: bool = True) -> Source:
     """The cells of a file, before their types are found."""
-    file = File(path, options.encoding)
+    file = File(path, options.encoding, keeps_spelling)
     try:
         source = _reader_for(file).read(file, options)
     except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:

@@ -21,5 +21,5 @@ def escaped(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def unescaped(frame: pl.DataFrame) -> pl.DataFrame:
-    marked = [column.name for column in frame if column.str.starts_with("'").any()]
+    marked = [c.name for c in frame if c.dtype == pl.String and c.str.starts_with("'").any()]
     return frame.with_columns(pl.col(marked).str.replace(f"^'({_START})", "$1"))

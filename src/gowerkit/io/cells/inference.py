@@ -1,5 +1,6 @@
 """Gives each column of text its type, from every row, and refuses what is ambiguous."""
 
+import re
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -22,6 +23,9 @@ _AMONG_NUMBERS = list(gaps.AMONG_NUMBERS)
 _CODE = r"^\pL.*\d"
 _AMOUNT = r"^[<>≤≥~]|^[-+]?[\d.,]+ ?[\pL%]{1,3}$"
 _MOST_LISTED = 5
+_LONG, _FEW = 100_000, 4  # rows, and labels
+_NO_LABELS = {*gaps.AMONG_NUMBERS, "inf", "infinity"}
+_VALUE_START = re.compile(r"\W*\d|[a-z]{3,9} \d")  # a number, or a date
 
 
 class Wanted(NamedTuple):
@@ -80,15 +84,19 @@ class _Typist:
     def _from_text(self, text: pl.Series, wanted: Wanted) -> pl.Series:
         if wanted.unit == CODES:
             return self._codes(text, wanted)
-        if wanted.unit != TEXT and (plain := self._plain(text, wanted.unit)) is not None:
+        may_be_plain = wanted.unit != TEXT and not _starts_with_words(text)
+        if may_be_plain and (plain := self._plain(text, wanted.unit)) is not None:
             return plain
         # All else is done once for each distinct cell.
-        distinct = text.unique(maintain_order=True).drop_nulls()
-        values = None if wanted.unit == TEXT else self._values(text, distinct, wanted.unit)
+        distinct = _distinct(text)
+        are_labels = wanted.unit == TEXT or (not wanted.unit and _are_words(distinct))
+        values = None if are_labels else self._values(text, distinct, wanted.unit)
         if values is None:
             values = self._labels(text, distinct, wanted)
         if values.dtype == pl.String and values.equals(distinct):
             return text
+        if values.dtype == pl.Boolean and len(values) == values.count() == values.n_unique() == 2:
+            return text == str(distinct.filter(values).item())
         return text.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
 
     def _codes(self, text: pl.Series, wanted: Wanted) -> pl.Series:
@@ -133,7 +141,7 @@ class _Typist:
             # Beside yes and no, a third answer is a gap only if it would be one among labels.
             others = self._labels(text, distinct.filter(cells.is_null()), Wanted())
             values = None if others.count() else values
-        else:
+        elif unit == MEASURED or not _are_words(known):
             values = self._measured(text, known, unit == MEASURED)
         if values is None:
             return None
@@ -143,10 +151,10 @@ class _Typist:
         """The label of each distinct cell, with the same code points for what looks the same."""
         name, known = text.name, pl.Series(wanted.labels, dtype=pl.String)
         cells = distinct.str.strip_chars()
-        if not labels.is_ascii(cells):
+        if not labels.is_ascii(distinct):
             cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
         spellings = [] if self.options.keeps_na(name) else gaps.SPELLINGS
-        missing = cells.is_in(["", *(each for each in spellings if each not in known)])
+        missing = cells.is_in(["", *set(spellings).difference(wanted.labels)])
         if missing.any():
             cells, lost = cells.set(missing, None), cells.filter(missing)
             if "NA" in lost and "NA" not in self.options.na_in(name):
@@ -179,8 +187,6 @@ class _Typist:
 
     def _measured(self, text: pl.Series, distinct: pl.Series, needed: bool) -> pl.Series | None:
         """The distinct values as numbers or dates; None if most cells are neither."""
-        if not needed and not distinct.head(1000).str.contains(r"\d").any():
-            return None
         choices = numbers.readings(distinct), dates.readings(distinct)
         given = self.options.decimal, self.options.dates
         options = [
@@ -233,7 +239,7 @@ class _Typist:
         self, text: pl.Series, words: pl.Series, values: pl.Series, is_date: bool
     ) -> bool:
         """Whether words among values make the column one of labels, and are not slips or gaps."""
-        cells = self._present(text)
+        cells = self._present(text.gather_every(1 + len(text) // 10_000))
         count = cells.is_in(words.implode()).sum()
         if 2 * count >= cells.count():
             return len(words) > 2 or len(values) < 10
@@ -262,7 +268,7 @@ class _Typist:
     @cached_property
     def _decimal_mark(self) -> str | None:
         """The mark that the file's other numbers, or its separator, leave possible."""
-        marks: set[str] = set()
+        marks = {numbers.POINT for dtype in self.source.cells.dtypes if dtype == pl.Float64}
         for name in self.source.cells.select(pl.col(pl.String)).columns:
             found = numbers.readings(
                 self._present(self.source.cells[name].head(10_000)).drop_nulls()
@@ -276,6 +282,26 @@ class _Typist:
     def _refuse(self, text: pl.Series, value: str, *problem: Part) -> NoReturn:
         row = (text.str.strip_chars() == value).arg_true()[0]
         raise GowerError(self.source.place(text.name, row), f": {value!r} ", *problem)
+
+
+def _distinct(text: pl.Series) -> pl.Series:
+    if len(text) > _LONG:
+        # Comparing every cell with a few labels is faster than hashing it.
+        some = text.gather_every(len(text) // 500).unique(maintain_order=True).drop_nulls()
+        if len(some) <= _FEW and sum((text == each).sum() for each in some) == text.count():
+            return some
+    return text.unique(maintain_order=True).drop_nulls()
+
+
+def _starts_with_words(text: pl.Series) -> bool:
+    cells = (cell.strip().lower() for cell in text.head(5).to_list() if cell)
+    return any(cell[:1].isalpha() and cell not in _NO_LABELS for cell in cells)
+
+
+def _are_words(distinct: pl.Series) -> bool:
+    """Whether the first cells rule out numbers, dates and booleans, without parsing any."""
+    cells = {cell.strip().lower() for cell in distinct.head(1000).to_list()} - gaps.AMONG_NUMBERS
+    return not (cells <= {*WORDS, *INITIALS} or any(map(_VALUE_START.match, cells)))
 
 
 def _booleans(distinct: pl.Series, needed: bool) -> pl.Series | None:

@@ -17,7 +17,7 @@ def unified(labels: pl.Series, cells: pl.Series, known: pl.Series, keep_case: bo
 
     That is a `known` spelling if there is one, and else the commonest among the `cells`.
     """
-    every = pl.concat([known, labels]).drop_nulls().unique(maintain_order=True)
+    every = (pl.concat([known, labels]) if len(known) else labels).drop_nulls().unique()
     forms = every if is_ascii(every) else every.str.normalize("NFKC")
     keys = forms if keep_case else forms.str.to_lowercase()
     if keys.n_unique() == len(keys):
@@ -38,7 +38,7 @@ def unified(labels: pl.Series, cells: pl.Series, known: pl.Series, keep_case: bo
 
 
 def is_ascii(text: pl.Series) -> bool:
-    return bool(text.str.len_bytes().sum() == text.str.len_chars().sum())
+    return not text.str.contains(r"[^\x00-\x7f]").any()
 
 
 def _is_case_meant(clashes: pl.DataFrame) -> bool:

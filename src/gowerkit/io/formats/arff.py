@@ -86,4 +86,4 @@ def _row(place: str, line: str, attributes: list[_Attribute]) -> list[str]:
     return cells
 
 
-FORMAT = Format("ARFF", Reader(lambda file: bool(_START.match(file.text)), _read))
+FORMAT = Format("ARFF", Reader(lambda file: bool(_START.match(file.start)), _read))

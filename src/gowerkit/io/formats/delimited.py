@@ -1,20 +1,20 @@
 """CSV and other delimited text."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 
 from ..._util.result_table import counted
 from ...errors import GowerError, Option
 from ..cells.flattening import flattened
 from ..cells.formulas import escaped, unescaped
+from ..cells.numbers import COMMA
 from ..dialects import LINE_BREAK, Dialect, find_dialect
 from ..file import File
+from ..grid import likely_types, read_grid
 from ..heading import (
     HEADER,
     Header,
@@ -30,8 +30,10 @@ from .format import Format, Reader, Writer
 
 
 def _read(file: File, options: ReadOptions) -> Source:
-    name, text = file.name, file.text
+    name, text = file.name, file.start
     dialect, sample = find_dialect(text, options.separator)
+    if len(sample) < 3 and len(text) < len(file.text):  # the lines are very long
+        dialect, sample = find_dialect(text := file.text, options.separator)
     if not sample:
         raise GowerError(f"{name} is empty.")
     header = find_header(name, sample, options)
@@ -44,11 +46,15 @@ def _read(file: File, options: ReadOptions) -> Source:
         start = line_break.end()
 
     def records() -> Iterator[Record]:
-        return _checked_records(name, text[start:], dialect, first, header)
+        return _checked_records(name, file.text[start:], dialect, first, header)
 
-    cells = (
-        None if dialect.is_loose else _read_regular(text, start, dialect.separator, header.width)
-    )
+    cells = None
+    if not dialect.is_loose:
+        types = [pl.String] * header.width
+        if not file.keeps_spelling and options.decimal != COMMA:
+            rows = [row for _, row in table[header.rows :] if len(row) == header.width]
+            types = likely_types(rows, dialect.separator) or types
+        cells = read_grid(file.utf8, len(text[:start].encode()), dialect.separator, types)
     if cells is None:
         cells = _frame([row for _, row in records()], header.width)
         cells = cells.select(pl.all().replace("", None))
@@ -56,7 +62,7 @@ def _read(file: File, options: ReadOptions) -> Source:
     if has_row_names := bool(above) and len(above[0]) < header.width:
         above = [["", *row] for row in above]
     above = [(row + [""] * header.width)[: header.width] for row in above]
-    if "'" in text:
+    if b"'" in file.utf8:
         cells, above = (
             unescaped(cells),
             list(map(list, unescaped(_frame(above, header.width)).rows())),
@@ -74,30 +80,6 @@ def _read(file: File, options: ReadOptions) -> Source:
 
 def _frame(rows: list[list[str]], width: int) -> pl.DataFrame:
     return pl.DataFrame(rows, dict.fromkeys(map(str, range(width)), pl.String), orient="row")
-
-
-def _read_regular(text: str, start: int, separator: str, width: int) -> pl.DataFrame | None:
-    """The cells by Polars' fast reader, or None unless every row is plainly whole.
-
-    Polars pads short rows and keeps blank ones, so the separators are counted to rule them out.
-    """
-    content = (text.rstrip("\r\n") if text[-3:].count("\n") > 1 else text)[start:].encode()
-    schema = dict.fromkeys(map(str, range(width)), pl.String)
-    try:
-        cells = pl.read_csv(content, has_header=False, separator=separator, schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-    separators = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(separator))
-    if b'"' in content:
-        if cells.select(pl.any_horizontal(pl.all().str.contains('"', literal=True).any())).item():
-            return None
-        within = pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).sum())
-        separators -= cells.select(within).item()
-    blank = pl.all().str.strip_chars().fill_null("") == ""
-    unsure = cells.filter(pl.first().str.strip_chars().fill_null("") == "")
-    if separators != len(cells) * (width - 1) or len(unsure.filter(pl.all_horizontal(blank))):
-        return None
-    return None if b"\r" in content and re.search(rb"\r(?!\n)", content) else cells
 
 
 def _checked_records(

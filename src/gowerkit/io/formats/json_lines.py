@@ -16,7 +16,7 @@ from .format import Format, Reader
 
 def _recognises(file: File) -> bool:
     is_named = file.has_ending(".json", ".jsonl", ".ndjson")
-    return bool(is_named or re.match(r'[\s\[]*\{\s*"', file.text)) and file.is_text
+    return bool(is_named or re.match(r'[\s\[]*\{\s*"', file.start)) and file.is_text
 
 
 def _read(file: File, options: ReadOptions) -> Source:
