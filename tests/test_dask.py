@@ -132,6 +132,8 @@ def test_the_commands(client, command, penguins):
     remotely = f" --scheduler {client.scheduler.address}"
     for line in "neighbors folder --id name", "neighbors folder --ignore name --query folder -k 2":
         assert command(line + remotely)[0] == command(line)[0]
+    line = "neighbors folder --na year=2007 --na Dream"
+    assert command(line + remotely) == command(line)
     command("matrix folder --id name -o d.zarr" + remotely)
     assert_same(da.from_zarr(Path("d.zarr").resolve()).compute(), gk.matrix(penguins))
     command("cluster folder --id name -k 3 --save model.json -o out.parquet" + remotely)

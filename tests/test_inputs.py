@@ -1,11 +1,13 @@
 """Every table type and dtype gives the result of its plain equivalent."""
 
 import datetime as dt
+import pickle
 import subprocess
 import sys
 from collections import namedtuple
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -80,6 +82,39 @@ def test_every_table_type(name):
         gk.matrix(PLAIN, table, weights="balanced"), gk.matrix(PLAIN, weights="balanced"), 0.05
     )
     assert repr(table) == before
+
+
+@pytest.mark.parametrize(
+    "lazy",
+    [
+        lambda: pl.LazyFrame(PLAIN),
+        lambda: duckdb.from_arrow(ARROW.drop(["span", "empty"])),
+        lambda: ARROW.to_reader(max_chunksize=3),
+    ],
+    ids=["polars", "duckdb", "stream"],
+)
+def test_lazy_tables_and_streams(lazy):
+    plain = {name: PLAIN[name] for name in gk.fit(lazy()).columns}
+    assert len(plain) >= len(PLAIN) - 2
+    assert_close(gk.matrix(lazy()), gk.matrix(plain), 1e-15)
+    assert_same(gk.Index(lazy()).nearest(lazy(), 2).indices, gk.nearest(plain, plain, 2).indices)
+
+
+def test_neighbours_convert_to_a_frame_with_index_labels():
+    table = pd.DataFrame({"x": [0, 1, 10], "kind": list("aab")}, index=["ash", "elm", "oak"])
+    queries = table.set_axis([7, 7, 5])[1:]
+    for found in (
+        gk.nearest(table, queries, 2, by="kind"),
+        gk.Index(table, by="kind").nearest(queries, 2),
+    ):
+        distances, indices = found
+        assert (distances.shape, indices[1].tolist()) == ((2, 2), [2, -1])
+        expected = [(7, 1, "elm", 0), (7, 2, "ash", 0.05), (5, 1, "oak", 0)]
+        assert list(found.to_pandas().itertuples(index=False)) == expected
+        assert pickle.loads(pickle.dumps(found)).to_polars().rows() == expected
+    assert gk.Index(table).nearest(k=1).to_polars()["row"].to_list() == list(table.index)
+    assert gk.nearest(table, table.loc["elm"], 1).to_polars().row(0) == ("elm", 1, "elm", 0)
+    assert gk.nearest(table.to_dict("list"), k=1).to_pandas()["neighbor"].tolist() == [1, 0, 1]
 
 
 def test_kinds_are_inferred_from_types():

@@ -1,9 +1,11 @@
 """Files that released versions wrote give the results that they gave then."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from saved_tables import FITTED, NEW
 
@@ -33,3 +35,17 @@ def test_version_1(missing, saved_again, tmp_path):
     assert found.labels.tolist() == expected["labels"]
     assert found.predict(NEW).tolist() == expected["predicted"]
     assert str(found.profile()) == expected["profile"]
+
+
+@pytest.mark.parametrize("missing", RESULTS)
+def test_version_1_through_the_command(missing, command):
+    for name, table in ("fitted", FITTED), ("new", NEW):
+        # In a text file, an empty cell is a gap and not an empty set.
+        pl.DataFrame(table).with_columns(pl.col("topics").replace("", ";")).write_csv(f"{name}.csv")
+    metric, model = (str(FOLDER / f"{what}_{missing}.json") for what in ("metric", "clustering"))
+    command(["matrix", "fitted.csv", "--metric", metric, "-o", "d.npy"])
+    expected = gk.matrix(FITTED, metric=gk.load(metric))
+    np.testing.assert_allclose(np.load("d.npy"), expected, 0, 1e-15)
+    with warnings.catch_warnings(action="ignore", category=gk.GowerWarning):
+        command(["cluster", "new.csv", "--model", model, "-o", "labels.npy"])
+    assert np.load("labels.npy").tolist() == RESULTS[missing]["predicted"]

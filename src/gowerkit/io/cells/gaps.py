@@ -1,5 +1,7 @@
 """Values that stand for a gap: the usual spellings, those that a user names, and sentinels."""
 
+from typing import Any
+
 import polars as pl
 
 from ...errors import GowerError, Option
@@ -18,7 +20,8 @@ AMONG_NUMBERS = frozenset(
 
 _NINES = [10**digits - less for digits in range(2, 11) for less in (1, 2, 3, 0.1, 0.01)]
 _REPEATED = [int(digit * times) for digit in "78" for times in range(3, 9)]
-_SENTINELS = frozenset((-9, *(sign * code for code in _NINES + _REPEATED for sign in (1, -1))))
+_SENTINELS = [-9.0, *(sign * code for code in _NINES + _REPEATED for sign in (1.0, -1.0))]
+_ROUGHLY = {float(f"{code:.7g}") for code in _SENTINELS}  # as a float32 holds them
 
 
 def without(column: pl.Series, declared: list[str]) -> pl.Series:
@@ -27,7 +30,7 @@ def without(column: pl.Series, declared: list[str]) -> pl.Series:
         return column
     text, dtype = pl.Series(declared), column.dtype
     if dtype.is_numeric():
-        values = pl.concat([text, *numbers.readings(text).values()][:2]).cast(float, strict=False)
+        values = _as_numbers(text)
         if dtype.is_integer():  # exactly, beyond the reach of floats
             whole = values.filter((values % 1 == 0) & (values.abs() < 2**53))
             values = pl.concat([each.cast(dtype, strict=False) for each in (text, whole)])
@@ -40,7 +43,7 @@ def without(column: pl.Series, declared: list[str]) -> pl.Series:
         missing = ticks.is_in(moments.dt.epoch().drop_nulls().implode())
     elif dtype in (pl.String, pl.Categorical, pl.Enum):
         labels = column.cast(pl.String).str.strip_chars()
-        values = text.cast(float, strict=False).drop_nulls()
+        values = _as_numbers(text)
         missing = labels.is_in(declared)
         if len(values):
             missing |= labels.cast(float, strict=False).is_in(values.implode()).fill_null(False)
@@ -49,32 +52,41 @@ def without(column: pl.Series, declared: list[str]) -> pl.Series:
     return pl.select(pl.when(~missing).then(column)).to_series().alias(column.name)
 
 
+def _as_numbers(text: pl.Series) -> pl.Series:
+    """With a decimal point if that is possible, and else with a comma."""
+    readings = [text, *numbers.readings(text).values()]
+    parsed = pl.select(pl.coalesce(each.cast(float, strict=False) for each in readings))
+    return parsed.to_series().drop_nulls()
+
+
 def refuse_sentinel(source: Source, column: pl.Series) -> None:
     """Stop at a code such as -999 that recurs far outside the other numbers."""
     if not (column.dtype.is_integer() or column.dtype.is_float()):
         return
-    for end in column.min(), column.max():
-        code = float(f"{end:.7g}") if column.dtype == pl.Float32 and end is not None else end  # type: ignore[str-bytes-safe]
-        if code not in _SENTINELS or (column == end).sum() < 2:
-            continue
-        values = column.cast(float).drop_nans()
-        # Codes come in families, such as 98 for "refused" beside 99.
-        is_code = values.is_in([float(each) for each in _SENTINELS]) | (values == end)
-        rest = values.filter(~is_code).drop_nulls().to_numpy()
-        if len(rest) and _is_far(float(code), rest.min(), rest.max()):  # type: ignore[arg-type]
-            text = f"{code:.12g}"  # type: ignore[str-bytes-safe]
-            raise GowerError(
-                source.place(column.name, (column == end).arg_true()[0]),
-                f": {text} recurs far outside the other values, as a code for missing does. Use ",
-                na_option(column.name, [text]),
-                " if it is one, or else ",
-                Option("keep_na", column.name),
-                ".",
-            )
+    ends: list[Any] = [column.min(), column.max()]
+    if not any(end is not None and float(f"{end:.7g}") in _ROUGHLY for end in ends):
+        return
+    values = column.cast(float).fill_nan(None)
+    values = values.round_sig_figs(7) if column.dtype == pl.Float32 else values
+    # Codes come in families, such as 98 for "refused" beside 99.
+    is_code = values.is_in(_SENTINELS)
+    rest, codes = values.filter(~is_code).to_numpy(), values.filter(is_code)
+    far = [c for c in codes.unique(maintain_order=True) if len(rest) and _is_far(c, rest)]
+    if recurring := [code for code in far if (codes == code).sum() > 1]:
+        raise GowerError(
+            source.place(column.name, (values == recurring[0]).arg_true()[0]),
+            f": {recurring[0]:.12g} recurs far outside the other values, as a code for missing "
+            "does. Use ",
+            na_option(column.name, [f"{code:.12g}" for code in far]),
+            " if it is one, or else ",
+            Option("keep_na", column.name),
+            ".",
+        )
 
 
-def _is_far(code: float, low: float, high: float) -> bool:
-    return code < 0 <= low or max(low - code, code - high) > 3 * (high - low)
+def _is_far(code: float, rest: Any) -> bool:
+    low, high = rest.min(), rest.max()
+    return bool(code < 0 <= low or max(low - code, code - high) > 3 * (high - low))
 
 
 def na_option(column: str, values: list[str]) -> Option:

@@ -16,7 +16,7 @@ from ..source import Categories, Source
 from .format import Format, Reader
 
 # pyreadstat's function for each, by the first bytes.
-_SPSS = {"read_sav": rb"\$FL[23]@", "read_por": rb".{0,40}SPSS PORT FILE"}
+_SPSS = {"read_sav": rb"\$FL[23]@", "read_por": rb".{0,500}SPSSPORT[A-Z]\d"}
 _STATA = {"read_dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"}
 _SAS = {"read_sas7bdat": rb"\0{12}\xc2\xea\x81\x60", "read_xport": rb"HEADER RECORD\*{7}LIB"}
 
@@ -24,7 +24,7 @@ _MOST_CODES = 24  # SPSS's own limit. Files often call any new variable nominal,
 
 
 def _function(signatures: dict[str, bytes], file: File) -> str | None:
-    start = file.content[:100]
+    start = file.content[:520]
     return next((name for name, s in signatures.items() if re.match(s, start, re.DOTALL)), None)
 
 
