@@ -56,37 +56,93 @@ ARFF = "% A table|@RELATION t|@attribute 'the size' REAL % cm|@attribute kind {0
 CASES = {
     "spaces": ("size colour", "1 red|2 red|9 blue", SIZES),
     "padded": ("  size   colour", "     1   red|  2\tred|  9 blue ", SIZES),
-    "aligned": ("the size   colour", "1   dark red|2   red", {"the size": [1, 2], "colour": ["dark red", "red"]}),
+    "aligned": (
+        "the size   colour",
+        "1   dark red|2   red",
+        {"the size": [1, 2], "colour": ["dark red", "red"]},
+    ),
     "spaces and commas": ("a b", "1,5 x|2,25 y", {"a": [1.5, 2.25], "b": ["x", "y"]}),
     "R with tabs": ("size\tcolour", "r#\t1\tred|r#\t2\tred|r#\t9\tblue", SIZES),
     "R": ('"size" "colour"', '"#" 1 "red"|"#" 2 "red"|"#" 9 "blue"', SIZES),
     "R's one column": ('"size"', '"#" 1|"#" 2|"#" 9', {"size": [1, 2, 9]}),
     "R's escapes": ('"a" "b"', r'"#" "5\" x" NA|"#" "y" 2', {"a": ['5" x', "y"], "b": [None, 2]}),
-    "single quotes": ("'size','colour'", "1,'red, dark'|2,'it's'", {"size": [1, 2], "colour": ["red, dark", "it's"]}),
+    "single quotes": (
+        "'size','colour'",
+        "1,'red, dark'|2,'it's'",
+        {"size": [1, 2], "colour": ["red, dark", "it's"]},
+    ),
     "apostrophes": ("a,b", "'90s,1|rockin',2", {"a": ["'90s", "rockin'"], "b": [1, 2]}),
-    "a title with a comma": ("Sizes, 2024|size,colour,n", "1,red,5|2,red,5|9,blue,5", SIZES | {"n": [5, 5, 5]}),
-    "one column of words": ("city", "New York|San Jose|New York", {"city": ["New York", "San Jose", "New York"]}),
+    "a title with a comma": (
+        "Sizes, 2024|size,colour,n",
+        "1,red,5|2,red,5|9,blue,5",
+        SIZES | {"n": [5, 5, 5]},
+    ),
+    "one column of words": (
+        "city",
+        "New York|San Jose|New York",
+        {"city": ["New York", "San Jose", "New York"]},
+    ),
     "one column of decimals": ("price", "1,5|2,25", {"price": [1.5, 2.25]}),
-    "ARFF": (ARFF, "1.5,0|?,'a, b'|% note\n2, ?", {"the size": [1.5, None, 2], "kind": ["0", "a, b", None]}),
+    "ARFF": (
+        ARFF,
+        "1.5,0|?,'a, b'|% note\n2, ?",
+        {"the size": [1.5, None, 2], "kind": ["0", "a, b", None]},
+    ),
     "sparse ARFF": (ARFF, "{0 2.5}|{1 'a, b'}", {"the size": [2.5, 0], "kind": ["0", "a, b"]}),
     "kinds of answer": ("smokes,pet|Response,Response", "Yes,cat|No,dog|No,cat", PETS),
     "questions and ids": (f"smokes,pet|Smoking,Your pet|{IDS}", "Yes,cat|No,dog|No,cat", PETS),
     "questions": ("smokes,pet|Do you smoke?,Which pet?", "Yes,cat|No,dog|No,cat", PETS),
     "units": ("a,b|kg,cm", "1,2|3,4", {"a": [1, 3], "b": [2, 4]}),
-    "question marks": ("age,job", "30,?|31, ?|50,cook|?,clerk", {"age": [30, 31, 50, None], "job": [None, None, "cook", "clerk"]}),
+    "no units": ("size,colour|-,", "1,red|2,red|9,blue", SIZES),
+    "groups": (
+        "Tree,,Leaf,|id,size,colour,n",
+        "5,1,red,5",
+        {"id": [5], "size": [1], "colour": ["red"], "n": [5]},
+    ),
+    "full stops": (
+        "income",
+        ">50K|>50K.|>50K|a  b|a b|a b",
+        {"income": [">50K"] * 3 + ["a b"] * 3},
+    ),
+    "question marks": (
+        "age,job",
+        "30,?|31, ?|50,cook|?,clerk",
+        {"age": [30, 31, 50, None], "job": [None, None, "cook", "clerk"]},
+    ),
     "dashes": ("a,b", "1,-|-,+|3,+", {"a": [1, None, 3], "b": ["-", "+", "+"]}),
-    "no header": ("", "3,?,red|1,?,blue|2,15,red|4,18,blue", {"column 1": [3, 1, 2, 4], "column 2": [None, None, 15, 18], "column 3": ["red", "blue"] * 2}),
-    "no header below a title": ("Survey", "7,5,red|1,5,red", {"column 1": [7, 1], "column 2": [5, 5], "column 3": ["red"] * 2}),
-    "tickets": ("t,n", "101,1|A 7,1|103,1|104,1|B 2,1|106,1|C 9,1|108,1", {"t": ["101", "A 7", "103", "104", "B 2", "106", "C 9", "108"], "n": [1] * 8}),
+    "no header": (
+        "",
+        "3,?,red|1,?,blue|2,15,red|4,18,blue",
+        {
+            "column 1": [3, 1, 2, 4],
+            "column 2": [None, None, 15, 18],
+            "column 3": ["red", "blue"] * 2,
+        },
+    ),
+    "no header below a title": (
+        "Survey",
+        "7,5,red|1,5,red",
+        {"column 1": [7, 1], "column 2": [5, 5], "column 3": ["red"] * 2},
+    ),
+    "tickets": (
+        "t,n",
+        "101,1|A 7,1|103,1|104,1|B 2,1|106,1|C 9,1|108,1",
+        {"t": ["101", "A 7", "103", "104", "B 2", "106", "C 9", "108"], "n": [1] * 8},
+    ),
+    "keys": ("ID,n", "14,1|15,1|15A,1", {"ID": ["14", "15", "15A"], "n": [1] * 3}),
     "an open end": ("n", "0|1|2|3+|3+", {"n": ["0", "1", "2", "3+", "3+"]}),
-    "repeated names": ("Other,Other,Other.1", "x,y,z|p,q,r", {"Other": ["x", "p"], "Other.2": ["y", "q"], "Other.1": ["z", "r"]}),
+    "repeated names": (
+        "Other,Other,Other.1",
+        "x,y,z|p,q,r",
+        {"Other": ["x", "p"], "Other.2": ["y", "q"], "Other.1": ["z", "r"]},
+    ),
     "case and width": ("tree", "Oak|OAK|oak|\uff2f\uff41\uff4b|Oak", {"tree": ["Oak"] * 5}),
     "initials": ("sex", "M|m|F|f|F|M", {"sex": list("MMFFFM")}),
     "genotypes": ("gene", "AA|Aa|aa|AA", {"gene": ["AA", "Aa", "aa", "AA"]}),
     "two genes": ("gene", "AaBb|aabb|AABB|aabb", {"gene": ["AaBb", "aabb", "AABB", "aabb"]}),
     "prefixes": ("unit", "mW|MW|MW", {"unit": ["mW", "MW", "MW"]}),
     "a real 999": ("price", "999|999|450|1200", {"price": [999, 999, 450, 1200]}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -268,6 +324,7 @@ def database():
         (lambda: pl.DataFrame({"a": [1]}).write_ipc(None).getvalue(), "Feather"),
         (lambda: b"X\n\0\0\0\3\0\4", "R data file"),
         (lambda: b"<!DOCTYPE html>\n<html>\n<p>a, b</p>", "web page"),
+        (lambda: b"a,b\nx\0,1\n", "zero byte on line 2"),
         (lambda: b"", "empty"),
     ],
 )

@@ -54,6 +54,11 @@ def test_a_sheet_gives_what_its_csv_gives(command, rows):
     assert command("matrix book.xlsx")[0] == command(f"matrix {save_csv()}")[0]
 
 
+def test_text_cells_of_a_sheet_share_their_decimal_mark(command):
+    save_workbook({"s": [["a", "b"], ["1.200", "0,5"], [980, "1,25"]]})
+    assert "range 220" in command("describe book.xlsx")[0]
+
+
 def test_choosing_a_sheet(command):
     save_workbook({"first": [["Survey"], ["by", "us"]], "second": ROWS})
     assert "cover page" in command("describe book.xlsx", 1)[1]

@@ -15,7 +15,7 @@ SHUFFLED = np.random.default_rng(0).permutation(ROWS)
 PLAIN = pd.DataFrame({"spend": ROWS * ROWS % 17, "town": np.array(list("abc"))[ROWS % 3]})
 IDENTIFIERS = {
     "n": ROWS + 1,
-    "shuffled": SHUFFLED,
+    "subject": SHUFFLED,
     "filtered": ROWS + ROWS // 3,
     "CustomerID": SHUFFLED % 250 * 37,
     "account no": SHUFFLED * 37 + 100_000,
@@ -28,6 +28,7 @@ MEASUREMENTS = {
     "price": SHUFFLED * 37 + 100_000,
     "sorted price": ROWS * ROWS,
     "paid": SHUFFLED * 37,
+    "wealth": SHUFFLED + 1,
     "mass": ROWS + 0.5,
     "year": ROWS + 1700,
     "seed number": SHUFFLED * 37 + 10_000,
@@ -118,4 +119,4 @@ def test_the_library_is_silent_about_measurements_and_codes():
         "zip": [f"0{at % 50:04}" for at in ROWS],
         "size": pd.Categorical((ROWS % 50).astype(str)),
     }
-    assert len(gk.fit(PLAIN.assign(**MEASUREMENTS, **codes)).columns) == 15
+    assert len(gk.fit(PLAIN.assign(**MEASUREMENTS, **codes)).columns) == 16

@@ -58,6 +58,7 @@ def test_categories_of_integers(command, frame, ordered):
     frame.to_parquet("t.parquet")
     assert_gives(command, "t.parquet", frame)
     assert "range 8" in command("describe t.parquet --kind code=numeric")[0]
+    assert "1 < 2 < 9" in command("describe t.parquet --kind code=ordinal")[0]
 
 
 def test_an_ordered_dictionary(command, frame):

@@ -48,4 +48,6 @@ def test_version_1_through_the_command(missing, command):
     np.testing.assert_allclose(np.load("d.npy"), expected, 0, 1e-15)
     with warnings.catch_warnings(action="ignore", category=gk.GowerWarning):
         command(["cluster", "new.csv", "--model", model, "-o", "labels.npy"])
-    assert np.load("labels.npy").tolist() == RESULTS[missing]["predicted"]
+    assert (
+        np.load("labels.npy").tolist() == RESULTS[missing]["predicted"][:-1]
+    )  # an empty row is no record

@@ -83,9 +83,10 @@ class File:
             return ""
         decoded = UnicodeDammit(self.content, user_encodings=_UNNAMED)
         text, encoding = decoded.unicode_markup, decoded.original_encoding
-        if text is None or (encoding != _UNNAMED[0] and "\0" in text):
+        marked = decoded.detector.sniffed_encoding
+        if text is None or (not marked and b"\0" in self.content):
             return "\0"
-        is_usual = encoding in (*_UNNAMED, decoded.detector.sniffed_encoding)
+        is_usual = encoding in (*_UNNAMED, marked)
         garbled = _GARBLED.search(self.content) if encoding == _UNNAMED[1] else None
         if garbled or not is_usual or decoded.contains_replacement_characters:
             raise GowerError(
@@ -96,9 +97,11 @@ class File:
             )
         return text
 
+    def line_at(self, position: int) -> int:
+        return self.content.count(b"\n", 0, position) + 1
+
     def _locate(self, position: int) -> str:
-        line = self.content.count(b"\n", 0, position) + 1
-        return f"{self.name}, line {line}"
+        return f"{self.name}, line {self.line_at(position)}"
 
     @cached_property
     def is_text(self) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-_WHOLE = re.compile(r"-?\d{1,18}")
-_DECIMAL = re.compile(r"-?\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
+_DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _NOT_THOUSANDS = re.compile(r"\.(?:\d\d?|\d{4,})$")
 _CHUNK = 1 << 17  # bytes, so that each stays in the cache for all its comparisons
 
@@ -103,6 +103,7 @@ def _has_bare_return(content: bytes) -> bool:
 def _has_padded_number(content: bytes, start: int, separator: str, types: Sequence[Any]) -> bool:
     """Whether a cell starts like 007, which is a code that parsing would turn into 7."""
     openers = separator + "\n" * (types[0] != pl.String) + '"' * (b'"' in content)
+    openers += " " * (f"{separator} ".encode() in content[start : start + _CHUNK])
     for chunk in _chunks(content, start):
         found = chunk[:-2] == ord(openers[0])
         for opener in openers[1:]:

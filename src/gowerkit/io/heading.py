@@ -59,33 +59,37 @@ def _stripped(row: Row) -> Row:
 
 def _first_below_titles(sample: list[Record]) -> int:
     width = usual_width(sample)[0]
-    for at, (line, cells) in enumerate(sample[:-1]):
-        filled, (next_line, following) = sum(map(bool, _stripped(cells))), sample[at + 1]
-        if len(cells) != width and cells[0].startswith("#"):
-            continue
-        if len(cells) == width - 1 and len(following) == width:
-            # R's names over rows with row names, or else a title over the names.
-            later = [
-                _stripped(row) for _, row in sample[at + 2 : at + _JUDGED] if len(row) == width
-            ]
-            over_numbers = _over_numbers(_stripped(following), later)
-            is_names = bool(over_numbers) and not any(map(_is_value, over_numbers))
-            if next_line == line + 1 and not is_names and (width > 2 or any(over_numbers)):
-                return at
-        elif len(cells) >= width - 1:
-            is_title = filled == 1 and width > 1 and (width > 2 or bool(cells[0].strip()))
-            is_sentence = len(cells) > width and len(following) in (width, width - 1)
-            if not is_title and not (is_sentence and _is_title(sample[at : at + _JUDGED], width)):
-                return at
-    return 0
+    starts = range(len(sample) - 1)
+    return next((at for at in starts if not _is_title(sample[at : at + _JUDGED], width)), 0)
 
 
 def _is_title(records: list[Record], width: int) -> bool:
-    """Whether a line with too many cells stands apart, or above what must be the names."""
-    (line, _), (next_line, following), *rest = records
-    later = [_stripped(row) for _, row in rest if len(row) == width]
-    over_numbers = _over_numbers(_stripped(following), later)
-    return next_line > line + 1 or (bool(over_numbers) and not any(map(_is_value, over_numbers)))
+    """Whether the first record lies above the table, whose rows have `width` cells."""
+    (line, cells), (next_line, following), *rest = records
+    filled = sum(map(bool, _stripped(cells)))
+    if len(cells) < width - 1 or (len(cells) != width and cells[0].startswith("#")):
+        return True
+    if filled == 1 and len(cells) >= width > 1 and (width > 2 or cells[0].strip()):
+        return True
+    if len(cells) == width and 2 * filled > width:
+        return False
+    following, later = _stripped(following), [_stripped(r) for _, r in rest if len(r) == width]
+    over_numbers = _over_numbers(following, later) if len(following) == width else []
+    is_over_names = bool(over_numbers) and not any(map(_is_value, over_numbers))
+    if len(cells) == width:  # mostly blank: the names of groups of columns, if all have their own
+        is_new = all(cell not in column for cell, column in _columns(following, later))
+        is_survey = any(map(_SURVEY_MARK.fullmatch, following))
+        return (
+            width > 2
+            and all(following)
+            and is_new
+            and not is_survey
+            and not any(map(_is_value, following))
+        )
+    if len(cells) == 1 and width == 2 and not over_numbers:
+        return True
+    # With one cell too few, it may hold R's names, above rows that start with their own.
+    return is_over_names or next_line > line + 1 or (len(cells) < width != len(following))
 
 
 def _is_value(cell: str) -> bool:
@@ -145,21 +149,17 @@ def _extra_rows(following: list[Row], later: list[Row]) -> int:
     """How many rows under the names hold questions, units or ids in place of data."""
     for count in range(len(following), 0, -1):
         row, data = following[count - 1], later[count:]
-        if data and _is_caption(row, data) and (count == 1 or _is_below_captions(following, count)):
+        has_values = any(_is_value(cell) for each in following[:count] for cell in each)
+        is_marked = any(map(_SURVEY_MARK.fullmatch, row))
+        # Below the second row, only a survey tool's own marks tell captions from data.
+        if data and not has_values and (count == 1 or is_marked) and _is_caption(row, data):
             return count
     return 0
 
 
-def _is_below_captions(following: list[Row], count: int) -> bool:
-    return not any(_is_value(cell) for row in following[: count - 1] for cell in row) and (
-        all(_SURVEY_MARK.fullmatch(cell) for cell in following[count - 1])
-        or following[0] != following[count - 1]
-    )
-
-
 def _is_caption(row: Row, data: list[Row]) -> bool:
-    if any(map(_is_value, row)):
-        return False
+    if not "".join(row).strip("-=:"):  # a rule under the names, or no units to give
+        return True
     new = [(cell, column) for cell, column in _columns(row, data) if cell not in column]
     if any(_SURVEY_MARK.fullmatch(cell) for cell, _ in new):
         return True

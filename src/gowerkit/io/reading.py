@@ -72,7 +72,7 @@ def read(
     keep_na : bool, str or list of str, optional
         Columns in which NA and the like are labels, and 999 and the like numbers. True is all.
     keep_case : bool, str or list of str, optional
-        Columns in which labels that differ in letter case are different. True is all.
+        Columns in which labels are compared exactly as they are spelt. True is all.
     text : str or list of str, optional
         Columns to return as text, even if they look like numbers, dates or booleans.
     row_names : str or False, optional
@@ -194,8 +194,11 @@ def _reader_for(file: File) -> Reader:
         if each.reader and each.reader.recognises(file):
             return each.reader
     *names, last = sorted(each.name for each in FORMATS if each.reader and each.name)
+    zero = file.content.find(b"\0")
+    cause = f" It has a zero byte on line {file.line_at(zero)}, which text has not." * (zero >= 0)
     raise GowerError(
-        f"{file.name} is not {', '.join(names)} or {last}. Save it as one of these, or give its ",
+        f"{file.name} is not {', '.join(names)} or {last}.{cause} Save it as one of these, or "
+        "give its ",
         Option("encoding", python="encoding="),
         ".",
     )

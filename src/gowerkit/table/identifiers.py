@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .column import Column, Labels, Numbers
+from .column import Column, Floats, Labels, Numbers
 from .table import Name
 from .values import NUMBER, TEXT
 
@@ -32,7 +32,7 @@ _PERSONAL = re.compile(
     r"(.+ )?(\w*name|address|e ?mail|url|title|ticket|comments?|notes?|description|text)( .+)?"
     r"|first|last"
 )
-_STEPPED = re.compile(r"(.+ )?(age|year|yr|month|week|day|hour|time|rank|score|dose)s?( .+)?")
+_STEPPED = re.compile(r"(.+ )?(age|year|month|week|day|hour|time|period|count|rank|dose)s?( .+)?")
 
 
 def why_identifier(name: Name, column: Column) -> str | None:
@@ -44,6 +44,10 @@ def why_identifier(name: Name, column: Column) -> str | None:
     if isinstance(column, Labels) and not column.ordered:
         return _labels(_role(name), column)
     return None
+
+
+def is_named_as_key(name: Name) -> bool:
+    return _role(name) is _KEY
 
 
 @lru_cache(maxsize=4096)
@@ -60,28 +64,27 @@ def _numbers(role: re.Pattern[str] | None, column: Numbers) -> str | None:
         return "it is named as one, and its numbers seldom repeat" if is_key else None
     if role is _STEPPED or len(column) < _FEWEST_UNNAMED:
         return None
-    if _counts_rows(column):
+    if _counts_rows(column.values):
         return "it counts the rows"
     if role is _SERIAL and _is_whole(column) and _is_varied(column.labels(), _NEARLY_ALL):
-        # Unlike a count of things, a serial number keeps its length or goes up.
+        # Unlike a count of things, serial numbers fill a run, keep their length or go up.
         known = column.values[~column.gaps()]
-        if len(f"{known.min():.0f}") == len(f"{known.max():.0f}") > 4 or (np.diff(known) > 0).all():
+        is_run = np.ptp(known) < 2 * len(known)
+        is_even = len(f"{known.min():.0f}") == len(f"{known.max():.0f}") > 4
+        if is_run or is_even or (np.diff(known) > 0).all():
             return "it is a serial number"
     return None
 
 
-def _counts_rows(column: Numbers) -> bool:
-    """Whether it holds each of a run of integers once, or counts up past some dropped rows."""
-    values, rows = column.values, len(column)
-    first = values[:_FEWEST_UNNAMED].tolist()
-    if not all(map(float.is_integer, first)) or len(set(first)) < len(first):
-        return False
-    if max(first) - min(first) > 2 * rows or not values.max() - values.min() < 2 * rows:
-        return False
-    if not _is_whole(column):
+def _counts_rows(values: Floats) -> bool:
+    """Whether they count up the rows. Ranks in another order, or heights of 58, 59, 60, do not."""
+    first, last, rows = float(values[0]), float(values[-1]), len(values)
+    if not (first.is_integer() and rows - 1 <= last - first < 2 * rows):
         return False
     steps = np.diff(values)
-    return bool((rows >= _MANY and (steps > 0).all()) or (np.diff(np.sort(values)) == 1).all())
+    if rows < _MANY:
+        return first in (0, 1) and bool((steps == 1).all())
+    return bool((steps > 0).all() and not (steps % 1).any())  # some rows may have been dropped
 
 
 def _is_whole(column: Numbers) -> bool:

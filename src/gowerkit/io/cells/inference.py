@@ -10,10 +10,11 @@ import polars as pl
 
 from ..._util.machine import usable_cpus
 from ...errors import GowerError, Option, Part
+from ...table.identifiers import is_named_as_key
 from ...table.truth import INITIALS, WORDS
 from ...table.values import BOOLEAN, TEXT
 from ..options import ReadOptions
-from ..source import Source
+from ..source import Categories, Source
 from . import dates, gaps, labels, numbers
 
 MEASURED = "numbers or dates"
@@ -73,13 +74,20 @@ class _Typist:
             if self.source.is_text and column.dtype == pl.String:
                 column = self._from_text(column, wanted)
             column = gaps.without(column, self.options.na_in(name))
-        if name in self.source.categories and not (wanted and wanted.unit == MEASURED):
-            column = labels.as_categories(column, self.source.categories[name])
+        if categories := self._categories(name):
+            column = labels.as_categories(column, categories)
             return gaps.without(column, self.options.na_in(name)) if wanted else column
         is_doubted = wanted and not wanted.is_trusted and wanted.unit in ("", MEASURED)
         if is_doubted and not self.options.keeps_na(name):
             gaps.refuse_sentinel(self.source, column)
         return column
+
+    def _categories(self, name: str) -> Categories | None:
+        """What the file declares, unless a declared kind needs the codes or their order."""
+        categories, wanted = self.source.categories.get(name), self.wanted.get(name)
+        if categories is None or wanted is None or wanted.unit in (TEXT, CODES):
+            return categories
+        return None if wanted.unit or not categories.labels else categories._replace(ordered=True)
 
     def _from_text(self, text: pl.Series, wanted: Wanted) -> pl.Series:
         if wanted.unit == CODES:
@@ -151,7 +159,7 @@ class _Typist:
         """The label of each distinct cell, with the same code points for what looks the same."""
         name, known = text.name, pl.Series(wanted.labels, dtype=pl.String)
         cells = distinct.str.strip_chars()
-        if not labels.is_ascii(distinct):
+        if distinct.str.contains(r"[^\x00-\x7f]").any():
             cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
         spellings = [] if self.options.keeps_na(name) else gaps.SPELLINGS
         missing = cells.is_in(["", *set(spellings).difference(wanted.labels)])
@@ -159,7 +167,7 @@ class _Typist:
             cells, lost = cells.set(missing, None), cells.filter(missing)
             if "NA" in lost and "NA" not in self.options.na_in(name):
                 self._check_codes(cells)
-        return labels.unified(cells, text, known, self.options.keeps_case(name))
+        return cells if self.options.keeps_case(name) else labels.unified(cells, text, known)
 
     def _check_codes(self, text: pl.Series) -> None:
         """Refuse NA among two-letter codes, unless other columns use it for missing."""
@@ -245,6 +253,8 @@ class _Typist:
             return len(words) > 2 or len(values) < 10
         if is_date or not values.str.contains(r"^\d+$").all():
             return False
+        if is_named_as_key(text.name):
+            return True
         if (
             len(values) < 10
             and count > len(words)
@@ -275,7 +285,7 @@ class _Typist:
             )
             fitting = [mark for mark, values in found.items() if not values.has_nulls()]
             marks.update(fitting if len(fitting) == 1 else ())
-        if not marks and self.source.separator == ",":
+        if not marks and self.source.separator in (",", ""):
             return numbers.POINT
         return marks.pop() if len(marks) == 1 else None
 

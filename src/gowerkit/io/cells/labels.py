@@ -12,14 +12,18 @@ _SYMBOLS = re.compile(r"(.)\1*[-+\d]?|(?:(.)/?\2)+")
 _INITIALS = {"m", "f", "y", "n", "u", "w", "o", "x"}
 
 
-def unified(labels: pl.Series, cells: pl.Series, known: pl.Series, keep_case: bool) -> pl.Series:
-    """For each of a column's labels, the one spelling of all that differ only in case or width.
+def unified(labels: pl.Series, cells: pl.Series, known: pl.Series) -> pl.Series:
+    """For each of a column's labels, the one spelling of all that were meant to be the same.
 
-    That is a `known` spelling if there is one, and else the commonest among the `cells`.
+    They may differ in case, width, inner spaces or a final full stop. The spelling is a `known`
+    one if there is one, and else the commonest among the `cells`.
     """
     every = (pl.concat([known, labels]) if len(known) else labels).drop_nulls().unique()
-    forms = every if is_ascii(every) else every.str.normalize("NFKC")
-    keys = forms if keep_case else forms.str.to_lowercase()
+    forms = every
+    if every.str.contains(r"[^ -~]|  |\.$").any():
+        forms = every.str.normalize("NFKC").str.replace_all(r"\s+", " ")
+        forms = forms.str.replace(r"(\pL\pL|\d\pL)\.$", "$1")
+    keys = forms.str.to_lowercase()
     if keys.n_unique() == len(keys):
         return labels
     found = pl.DataFrame({"label": every, "form": forms, "key": keys})
@@ -35,10 +39,6 @@ def unified(labels: pl.Series, cells: pl.Series, known: pl.Series, keep_case: bo
     order = found.sort("is_known", "count", "is_plain", "label", descending=True)
     changes = order.with_columns(new=pl.first("label").over("key")).filter(~pl.col("is_known"))
     return labels.replace(changes["label"], changes["new"])
-
-
-def is_ascii(text: pl.Series) -> bool:
-    return not text.str.contains(r"[^\x00-\x7f]").any()
 
 
 def _is_case_meant(clashes: pl.DataFrame) -> bool:

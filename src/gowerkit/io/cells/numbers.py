@@ -37,6 +37,12 @@ def parse_plain(text: pl.Series) -> pl.Series | None:
     return None
 
 
+def as_codes(text: pl.Series) -> pl.Series:
+    """Integers, if they would be spelt as the text is, and else the text."""
+    whole = text.cast(pl.Int64, strict=False)
+    return whole if whole.cast(pl.String).equals(text) else text
+
+
 def narrowed(floats: pl.Series) -> pl.Series:
     """Integers in place of floats that are all whole, for a format that has only floats."""
     are_whole = ((floats % 1 == 0) & (floats.abs() <= 2**53)).all()

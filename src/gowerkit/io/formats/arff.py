@@ -10,11 +10,12 @@ from ..._util.result_table import counted
 from ...errors import GowerError
 from ...table.values import TEXT
 from ..cells.inference import MEASURED, Wanted, typed
+from ..cells.numbers import as_codes
 from ..dialects import LINE_BREAK, QUOTED, split_loosely, unquoted
 from ..file import File
 from ..heading import told_apart
 from ..options import EVERY_COLUMN, ReadOptions
-from ..source import Source
+from ..source import Categories, Source
 from .format import Format, Reader
 
 _START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
@@ -46,8 +47,14 @@ def _read(file: File, options: ReadOptions) -> Source:
         na=options.na, dates=options.dates, keep_na=[EVERY_COLUMN], keep_case=[EVERY_COLUMN]
     )
     wanted = {name: each.wanted for name, each in zip(names, attributes, strict=True)}
-    nominal = {name: pl.Categorical() for name in names if wanted[name].labels}
-    source.cells, source.is_text = typed(source, wanted, strictly).cast(nominal), False  # type: ignore[arg-type]
+    source.cells, source.is_text = typed(source, wanted, strictly), False
+    for name in (name for name in names if wanted[name].labels):
+        column = source.cells[name]
+        if (codes := as_codes(column)).dtype.is_integer():
+            source.categories[name] = Categories({})
+        source.cells = source.cells.with_columns(
+            codes if name in source.categories else column.cast(pl.Categorical)
+        )
     return source
 
 

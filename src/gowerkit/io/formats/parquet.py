@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from ...errors import GowerError, Place
+from ..cells.numbers import as_codes
 from ..file import File
 from ..options import ReadOptions
 from ..source import UNNAMED_INDEXES, Categories, Source
@@ -122,9 +123,7 @@ def _add_keys(source: Source, keys: list[dict[str, str]], sizes: list[int]) -> N
     for name in dict.fromkeys(chain.from_iterable(keys)):
         if name not in source.cells:
             text = pl.Series(name, [unquote(key.get(name, _NO_KEY)) for key in keys])
-            text = text.replace(_NO_KEY, None)
-            whole = text.cast(pl.Int64, strict=False)
-            values = whole if whole.cast(pl.String).equals(text) else text
+            values = as_codes(text.replace(_NO_KEY, None))
             source.cells = source.cells.with_columns(values.gather(parts))
             source.categories[name] = Categories({})
 

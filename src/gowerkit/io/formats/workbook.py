@@ -61,7 +61,7 @@ def _read(file: File, options: ReadOptions) -> Source:
         raise GowerError(f"{name} has no rows of data.")
     columns = zip(*(rows[line - 1] for line in lines), strict=True)
     cells = pl.DataFrame({str(at): _column(column) for at, column in enumerate(columns)})
-    source = Source(name, cells, True, ",", line_of=lines.__getitem__)
+    source = Source(name, cells, True, line_of=lines.__getitem__)
     if others:
         source.remark(_SHEET, f" can choose {listing(others)} instead")
     name_columns(source, above)
