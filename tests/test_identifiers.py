@@ -30,7 +30,7 @@ MEASUREMENTS = {
     "paid": SHUFFLED * 37,
     "wealth": SHUFFLED + 1,
     "mass": ROWS + 0.5,
-    "year": ROWS + 1700,
+    "season": ROWS + 1700,
     "seed number": SHUFFLED * 37 + 10_000,
     "sales per customer": SHUFFLED * 37 + 10_000,
     "price index": SHUFFLED * 3,

@@ -112,7 +112,9 @@ def test_describe_points_out_what_spoils_an_analysis():
         "typed": ["Yes", "yes"] * 250,
         "rare": [0] * 450 + [5] * 50,
     }
-    rows = {row["column"]: row for row in gk.fit(table, {"rare": gk.Numeric("iqr")}).describe()}
+    with pytest.warns(gk.GowerWarning, match="identifier"):
+        metric = gk.fit(table, {"rare": gk.Numeric("iqr")})
+    rows = {row["column"]: row for row in metric.describe()}
     assert rows["fine"]["note"] == ""
     words = {"code": "identifier", "row": "identifier", "same": "constant", "none": "no values"}
     for name, word in (words | {"wild": "outliers", "typed": "'Yes' and 'yes'"}).items():

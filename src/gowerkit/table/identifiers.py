@@ -16,6 +16,7 @@ from .values import NUMBER, TEXT
 FEWEST_ROWS = 3
 _FEWEST_UNNAMED = 10  # rows; a shorter column is often all distinct by chance
 _MANY = 100
+_YEARS = range(1500, 2101)
 _NEARLY_ALL = 0.9
 
 # What a name may say, as lower-case words with single spaces between.
@@ -32,7 +33,9 @@ _PERSONAL = re.compile(
     r"(.+ )?(\w*name|address|e ?mail|url|title|ticket|comments?|notes?|description|text)( .+)?"
     r"|first|last"
 )
-_STEPPED = re.compile(r"(.+ )?(age|year|month|week|day|hour|time|period|count|rank|dose)s?( .+)?")
+_STEPPED = re.compile(
+    r"(.+ )?(age|year|month|week|day|hour|time|period|count|rank|dose)s?( .+)?|n .+"
+)
 
 
 def why_identifier(name: Name, column: Column) -> str | None:
@@ -80,6 +83,8 @@ def _counts_rows(values: Floats) -> bool:
     """Whether they count up the rows. Ranks in another order, or heights of 58, 59, 60, do not."""
     first, last, rows = float(values[0]), float(values[-1]), len(values)
     if not (first.is_integer() and rows - 1 <= last - first < 2 * rows):
+        return False
+    if first in _YEARS and last in _YEARS:
         return False
     steps = np.diff(values)
     if rows < _MANY:
