@@ -78,6 +78,7 @@ def test_ambiguity_is_refused_until_an_option_settles_it(command, text, message,
     [
         (b"a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 cells"),
         (b"a,b,c\n1,2,3\n4,5,6,7\n6,7,8\n", "line 3 has 4 cells"),
+        (b"full name,city\nAnn Lee,Rome\nBo Xi\nCy Z,Oslo\n", "line 3 has 1 cell"),
         (b'a,b,c\n"1,",2,3\n4,5\n6,7,8\n', "line 3 has 2 cells"),
         (b'a,b\n1,x\n2,"y\n3,z\n', "line 3: a quotation mark is never closed"),
         (b"a,b\n1,2\n\ninf,3\n", "line 4, column 'a': infinity"),

@@ -93,7 +93,7 @@ def find_dialect(text: str, given: str | None) -> tuple[Dialect, list[Record]]:
     best = max(samples, key=lambda each: _merit(each, samples[each]))
     if given is not None:
         return best, samples[best]
-    if not _is_even(samples[best]):
+    if not _starts_evenly(samples[best]):
         for spaced in Dialect(SPACES, True), Dialect(ALIGNED, True):
             sample = _sample(spaced, start)
             if _is_spaced(start, sample) and _merit(spaced, sample) > _merit(best, samples[best]):
@@ -145,9 +145,9 @@ def _merit(dialect: Dialect, sample: list[Record]) -> tuple[bool, int, int]:
     return width > 1, count + tidy, tie
 
 
-def _is_even(sample: list[Record]) -> bool:
-    width, count = usual_width(sample)
-    return width > 1 and count == len(sample)
+def _starts_evenly(sample: list[Record]) -> bool:
+    """Whether the first line divides as most do, so that an uneven one is a fault of its own."""
+    return bool(sample) and len(sample[0][1]) == usual_width(sample)[0] > 1
 
 
 def _is_spaced(start: str, sample: list[Record]) -> bool:

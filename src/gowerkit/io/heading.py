@@ -182,6 +182,8 @@ def name_columns(source: Source, above: list[Row]) -> None:
     names = _stripped(above[0]) if above else [""] * source.cells.width
     if len(above) > 1:
         names = [name or other.strip() for name, other in zip(names, above[1], strict=False)]
+    if above and len(names) > 1:
+        _drop_repeats(source, above[0])
     columns = []
     for position, (name, column) in enumerate(zip(names, source.cells, strict=True)):
         if not name:
@@ -192,6 +194,20 @@ def name_columns(source: Source, above: list[Row]) -> None:
         columns.append(column.alias(name or f"column {position + 1}"))
     distinct = told_apart([column.name for column in columns])
     source.cells = pl.DataFrame(dict(zip(distinct, columns, strict=True)))
+
+
+def _drop_repeats(source: Source, header: Row) -> None:
+    """Files that were joined end to end have the header again among the rows."""
+    named = [(column, cell) for column, cell in zip(source.cells, header, strict=True) if cell]
+    if len(named) < 2 or any(column.dtype != pl.String for column, _ in named):
+        return
+    if not named[0][0].eq(named[0][1]).any():
+        return
+    same = pl.all_horizontal(column.str.strip_chars() == cell.strip() for column, cell in named)
+    kept = pl.select(same.fill_null(False).not_().arg_true()).to_series()
+    if len(kept) < len(source.cells) and (line_of := source.line_of):
+        source.remark("left out the header where it is repeated")
+        source.cells, source.line_of = source.cells[kept], lambda row: line_of(kept[row])
 
 
 def told_apart(names: list[str]) -> list[str]:
