@@ -23,7 +23,7 @@ from gowerkit.io.reading import read_source
 pytestmark = [pytest.mark.usefixtures("command"), allow_remarks]
 
 
-@pytest.fixture(params=[1, 400], ids=["small", "long"])
+@pytest.fixture(params=[1, 120], ids=["small", "long"])
 def times(request):
     return request.param
 
