@@ -145,11 +145,11 @@ class _Typist:
         if known.is_empty() or (unit != MEASURED and numbers.has_leading_zeros(known)):
             return None
         values = _booleans(known, unit == BOOLEAN)
-        if values is not None:
+        if values is not None and cells.has_nulls():
             # Beside yes and no, a third answer is a gap only if it would be one among labels.
             others = self._labels(text, distinct.filter(cells.is_null()), Wanted())
             values = None if others.count() else values
-        elif unit == MEASURED or not _are_words(known):
+        elif values is None and (unit == MEASURED or not _are_words(known)):
             values = self._measured(text, known, unit == MEASURED)
         if values is None:
             return None
