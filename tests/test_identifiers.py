@@ -65,6 +65,11 @@ def test_naming_one_brings_it_back(command, option):
     assert_same(np.load("d.npy"), gk.matrix(PLAIN.assign(n=ROWS), columns={"n": "numeric"}))
 
 
+def test_a_target_is_no_identifier(command):
+    PLAIN.assign(n=ROWS, size=ROWS // 10).to_csv("t.csv", index=False)
+    assert "identifier" not in command("describe t.csv --target n")[1]
+
+
 def test_a_saved_metric_keeps_its_columns(command):
     PLAIN.assign(n=ROWS).to_csv("t.csv", index=False)
     gk.fit(PLAIN.assign(n=ROWS), {"n": "numeric"}).save("m.json")

@@ -130,7 +130,8 @@ class Job:
     def _undeclared(self, declared: Mapping[Any, Any]) -> dict[Any, Any]:
         """Kinds for the doubtful columns among those that the user has not declared."""
         sources = {s for name, kind in self._kinds.items() if kind for s in kind.sources(name)}
-        names = [name for name in self.table.columns if name not in {*declared, *sources}]
+        settled = {*declared, *sources, self._fitting.get("target")}
+        names = [name for name in self.table.columns if name not in settled]
         weights, groups = self._fitting.get("weights"), self._fitting.get("groups", {})
         wanted = {*self.by, *chain(*groups.values(), weights if isinstance(weights, dict) else ())}
         is_short = len(self.table) <= JUDGED_ROWS
