@@ -22,6 +22,7 @@ SUITES = [
     "search",
     "analysis",
     "estimators",
+    "reading",
     "command",
     "dask",
     "survey",
