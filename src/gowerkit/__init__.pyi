@@ -1,6 +1,9 @@
 from .analysis.embedding import Embedding as Embedding
 from .analysis.embedding import pcoa as pcoa
-from .analysis.hierarchy import linkage as linkage
+from .analysis.hierarchy.cutting import cut as cut
+from .analysis.hierarchy.density import DenseClusters as DenseClusters
+from .analysis.hierarchy.density import hdbscan as hdbscan
+from .analysis.hierarchy.linkage import linkage as linkage
 from .analysis.imputation.donors import impute as impute
 from .analysis.medoids.clustering import Clustering as Clustering
 from .analysis.medoids.kmedoids import kmedoids as kmedoids

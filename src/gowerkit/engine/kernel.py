@@ -33,15 +33,33 @@ _MOST_IN_A_BYTE = 255
 @inline
 def score(plan: Plan, x: Panels, row: int, y: Panels, panel: int) -> Lanes:
     """Distances from a row of x to the rows of a panel of y, NaN where nothing compares."""
-    home, lane = row // LANES, row % LANES
-    one = (
-        (OneRow(x.floats), home * x.floats.shape[1] * LANES + lane),
-        (OneRow(x.bytes), home * x.bytes.shape[1] * LANES + lane),
-    )
+    one = _one_row(x, row)
     first = last = spread_part(0.0)
     for start in range(0, LANES, PART):
         first, last = last, score_part(plan, one, side(y, panel, start))
     return join_parts(first, last)
+
+
+@inline
+def score_undivided(plan: Plan, x: Panels, row: int, y: Panels, panel: int) -> Lanes:
+    """`score` times `plan.divisor`, which spares a division where all pairs share a denominator."""
+    one = _one_row(x, row)
+    first = last = spread_part(0.0)
+    for start in range(0, LANES, PART):
+        other = side(y, panel, start)
+        first, last = last, _numerator(plan, one, other)
+        if len(plan.states) or not plan.presence:
+            last = min(last / _presence_part(plan, one[1], other[1]), 1.0)
+    return join_parts(first, last)
+
+
+@inline
+def _one_row(x: Panels, row: int) -> Any:
+    home, lane = row // LANES, row % LANES
+    return (
+        (OneRow(x.floats), home * x.floats.shape[1] * LANES + lane),
+        (OneRow(x.bytes), home * x.bytes.shape[1] * LANES + lane),
+    )
 
 
 @inline
@@ -73,11 +91,16 @@ def side(table: Panels, panel: int, lane: int) -> Any:
 @inline
 def score_part(plan: Plan, x: Any, y: Any) -> Lanes:
     """The distances between two sides."""
+    return min(_numerator(plan, x, y) / _presence_part(plan, x[1], y[1]), 1.0)
+
+
+@inline
+def _numerator(plan: Plan, x: Any, y: Any) -> Lanes:
     total = _count_differences(plan, x[1], y[1])
     for position in range(len(plan.runs)):
         run = plan.runs[position]
         total = _add_run(run.form, (total, run, plan.factors, x[0], y[0]))
-    return min(total / _presence_part(plan, x[1], y[1]), 1.0)
+    return total
 
 
 @inline

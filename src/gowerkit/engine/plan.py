@@ -34,6 +34,11 @@ class Plan(NamedTuple):
     states: NDArray[Any]  # the other terms of the denominator
     unit_states: int  # how many of these, listed first, have a presence of 1
 
+    @property
+    def divisor(self) -> float:
+        """The denominator, if all pairs have the same, or else 1."""
+        return 1.0 if len(self.states) else self.presence or 1.0
+
     def reversed(self) -> "Plan":
         """A plan whose denominator takes y as the first table."""
         states = self.states.copy()

@@ -1,12 +1,13 @@
 """Each query's best rows so far, as a heap with the worst on top. Ties go to the lower row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._util.machine import require_memory
 from ..engine.jit import inline
+from ..engine.lanes import to_bits
 from ..engine.terms import Floats
 
 NO_ROW = 2**53  # after every real one
@@ -50,6 +51,12 @@ def replace_worst(heaps: Heaps, start: int, size: int, distance: float, row: int
 @inline
 def is_worse(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return (distance > other_distance) | ((distance == other_distance) & (row > other_row))
+
+
+@inline
+def improving(distances: Any, rows: Any, limit: Any, limit_row: Any) -> int:
+    """A bit for each lane that is better than its limit."""
+    return int(to_bits((distances < limit) | ((distances == limit) & (rows < limit_row))))
 
 
 @inline

@@ -1,7 +1,6 @@
 """Exact searches for similar rows."""
 
 import numbers
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -9,13 +8,23 @@ from numpy.typing import NDArray
 
 from ..engine.devices import Device, on_gpu
 from ..engine.scheduler import Progress, Scheduler
-from ..engine.terms import Floats, Integers, Mask
+from ..engine.terms import Floats
 from ..errors import GowerError, Option, check_count
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower, metric_of
 from ..table import read_rows, read_table
+from .boruvka import spanning_edges
 from .classes import Classes
-from .graphs import Adjacency, both_ways, joining_edges, to_matrix, without_padding
+from .graphs import (
+    Adjacency,
+    Edges,
+    both_ways,
+    connected_parts,
+    joined,
+    to_edges,
+    to_matrix,
+    without_padding,
+)
 from .searcher import Neighbors, Searcher
 from .tree import Arranged
 
@@ -226,17 +235,26 @@ class Index:
             lists = self._within(radius, queries, scheduler)
         else:
             lists = without_padding(*self.nearest(queries, k, threads=threads, progress=progress))
-        if connected:
-            lists = both_ways(
-                lists, joining_edges(lists, partial(self._closest, scheduler.quiet()))
-            )
-        elif symmetric:
-            lists = both_ways(lists)
+        if connected or symmetric:
+            edges = to_edges(lists)
+            lists = both_ways(len(self), self._connected(edges, scheduler) if connected else edges)
         np.maximum(lists.distances, min_distance, out=lists.distances)
         return to_matrix(lists, len(self), include_self)
 
-    def _closest(self, scheduler: Scheduler, rows: Integers, allowed: Mask) -> Neighbors:
-        return self._searcher.nearest(self._searcher.rows.take(rows), 1, scheduler, allowed)
+    def _connected(self, edges: Edges, scheduler: Scheduler) -> Edges:
+        parts = connected_parts(len(self), edges)
+        bridges = spanning_edges(self._searcher, scheduler.quiet(), parts)
+        edges = joined([edges, bridges])
+        if len(bridges[0]) < parts.max():
+            parts = connected_parts(len(self), edges)
+            row = (parts != np.bincount(parts).argmax()).argmax()
+            raise GowerError(
+                f"The graph cannot be connected: the part with row {row} can be matched with no "
+                "other. Do without ",
+                Option("by", python="by="),
+                ", or drop the rows that have nothing to compare.",
+            )
+        return edges
 
     def _scheduler(self, threads: int | None, progress: Progress) -> Scheduler:
         return Scheduler(self._threads if threads is None else threads, progress)

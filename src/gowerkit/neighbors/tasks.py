@@ -10,6 +10,7 @@ from ..engine.plan import make_plan
 from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from .bounds import make_steps
 from .heaps import ANY_DISTANCE, BYTES_A_NEIGHBOUR, NO_ROW, Heaps, empty_heaps, heaps_for
+from .parts import NO_PARTS, Parts
 from .screening import screen_for
 from .traversal import Scratch, Search, search_panels
 from .tree import Arranged, Tree
@@ -41,6 +42,19 @@ def find_within(
     return heaps
 
 
+def find_beyond(
+    queries: Arranged, table: Arranged, tree: Tree, parts: Parts, scheduler: Scheduler
+) -> Heaps:
+    """For each query, the place of a row in another part that is within its limit, or -1.
+
+    A part's shortest edge is among those found. Each panel of queries is searched on its own, so
+    which of several that tie does not depend on the threads.
+    """
+    heaps = heaps_for(queries.count, 1)
+    _by_queries(_search(queries, table, tree, 1.0)._replace(parts=parts), heaps, scheduler)
+    return heaps
+
+
 def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:
     x, y = queries.packed, table.packed
     plan = make_plan(x, y)
@@ -54,6 +68,7 @@ def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Se
         radius,
         queries is table,
         np.empty(0, np.int64),
+        NO_PARTS,
     )
 
 

@@ -26,7 +26,8 @@ from ..engine.layout import aligned
 from ..engine.plan import Plan
 from ..engine.terms import Floats
 from .bounds import Outline, bound, draw_outline
-from .heaps import ANY_DISTANCE, NO_ROW, Heaps, replace_worst, sort_heap
+from .heaps import ANY_DISTANCE, NO_ROW, Heaps, improving, replace_worst, sort_heap
+from .parts import CORE, PART, Parts
 from .screening import MISSING_IN_QUERY, MOST_STEPS, draw_marks, steps_apart
 from .splitting import DEEPEST
 from .tree import NO_CLASS, Rows, Tree
@@ -44,6 +45,7 @@ class Search(NamedTuple):
     radius: float
     same_rows: bool  # the queries are the table, and no row is its own neighbour
     counts: NDArray[np.int64]  # if not empty, the rows within the radius are counted, not kept
+    parts: Parts  # if not empty, each query keeps one row of another part
 
     @property
     def walking(self) -> bool | None:
@@ -87,6 +89,9 @@ def search_panels(
         lanes = to_bits(positions == positions)
         store(scratch.limits, 0, spread(search.radius))
         store(scratch.limits, LANES, spread(float(NO_ROW)))
+        if len(search.parts.limits):  # and no tie is an improvement
+            store(scratch.limits, 0, load(search.parts.limits, panel * LANES))
+            store(scratch.limits, LANES, spread(-1.0))
         kept = 0 if len(search.counts) else lanes
         _visit_heaps(search, heaps, panel, kept, False)
         if len(search.queries.classes):
@@ -102,6 +107,8 @@ def search_panels(
                 _scan(search, heaps, scratch.limits, panel, lanes, leaf)
             budget -= count_bits(lanes) * (leaves[1] - leaves[0])
         _visit_heaps(search, heaps, panel, kept, True)
+        if len(search.parts.limits):
+            store(search.parts.limits, panel * LANES, load(scratch.limits, 0))
         if budget < 0:
             return panel + 1
     return panels[1]
@@ -150,7 +157,7 @@ def _walk(
         at, lanes, homing = stack[top, 0], stack[top, 1], homing and top > 0
         node = nodes[at]
         reach = load(bounds, top * LANES)
-        lanes &= _improving(reach, node.first_row, load(limits, 0), load(limits, LANES))
+        lanes &= improving(reach, node.first_row, load(limits, 0), load(limits, LANES))
         if not lanes or node.last_leaf < leaves[0] or node.first_leaf >= leaves[1]:
             continue
         if node.first_leaf == node.last_leaf:
@@ -204,6 +211,10 @@ def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
     if len(queries.classes):
         classes, node = load(queries.classes, panel * LANES), tree.nodes[at]
         bounds = where((node.low_class <= classes) & (classes <= node.high_class), bounds, np.nan)
+    if len(search.parts.limits):
+        own, theirs = search.parts.of_queries, search.parts.of_nodes
+        bounds = max(max(bounds, theirs[CORE, at]), load(own[CORE], panel * LANES))
+        bounds = where(load(own[PART], panel * LANES) == theirs[PART, at], np.nan, bounds)
     if tree.nodes[at].first_row == np.inf:  # all its rows are ruled out
         return spread(_OUT_OF_REACH)
     return min(_OUT_OF_REACH, bounds)
@@ -238,11 +249,6 @@ def _screened(search: Search, scratch: Scratch, panel: int, lanes: int, leaf: in
     return passed
 
 
-@inline
-def _improving(distances: Any, rows: Any, limit: Any, limit_row: Any) -> int:
-    return int(to_bits((distances < limit) | ((distances == limit) & (rows < limit_row))))
-
-
 @helper
 def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, leaf: int) -> None:
     """Score a leaf for each of the lanes, and keep the rows that improve on its worst."""
@@ -265,6 +271,10 @@ def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, 
         if len(search.counts):
             search.counts[query] += count_bits(better)
             continue
+        if len(search.parts.limits):
+            store(limits, 2 * LANES, distances)
+            _keep_bridge(search.parts, heaps, limits, place, leaf, better)
+            continue
         start = heaps.starts[query]
         size = heaps.starts[query + np.uintp(1)] - start
         store(limits, 2 * LANES, distances)
@@ -278,3 +288,24 @@ def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, 
                 replace_worst(heaps, start, size, distance, int(row))
                 limits[0, lane], limits[1, lane] = heaps.distances[start], heaps.rows[start]
                 better &= to_bits(distances <= limits[0, lane])
+
+
+@inline
+def _keep_bridge(
+    parts: Parts, heaps: Heaps, limits: Floats, place: int, leaf: int, rows: int
+) -> None:
+    """Keep the shortest edge to those rows, whose distances are in the limits' spare room, if it
+    leaves the query's part. The other lanes of that part then need only look for shorter ones."""
+    own, theirs, lane = parts.of_queries, parts.of_rows, place % LANES
+    lengths = max(max(load(limits, 2 * LANES), own[CORE, place]), load(theirs[CORE], leaf * LANES))
+    rows &= to_bits(
+        (load(theirs[PART], leaf * LANES) != own[PART, place]) & (lengths < limits[0, lane])
+    )
+    if rows:
+        store(limits, 2 * LANES, lengths)
+        best = lowest_bit(rows)
+        while rows := rows & (rows - 1):
+            best = lowest_bit(rows) if limits[2, lowest_bit(rows)] < limits[2, best] else best
+        heaps.distances[place], heaps.rows[place] = limits[2, best], leaf * LANES + best
+        mates = load(own[PART], place - lane) == own[PART, place]
+        store(limits, 0, where(mates, min(load(limits, 0), limits[2, best]), load(limits, 0)))

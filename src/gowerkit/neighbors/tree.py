@@ -74,11 +74,15 @@ class Arranged:
     def take(self, rows: Integers) -> "Arranged":
         """The listed rows as queries, with similar ones still together."""
         order = np.argsort(self.places[rows])
-        places, spare = self.places[rows[order]], -len(rows) % LANES
-        packed, classes = self.packed.take(places), self.rows.classes
+        return self.at(self.places[rows[order]], order)
+
+    def at(self, places: Integers, positions: Integers | None = None) -> "Arranged":
+        """The rows in those places as queries, numbered in that order unless told otherwise."""
+        packed, classes, spare = self.packed.take(places), self.rows.classes, -len(places) % LANES
         classes = np.pad(classes[places], (0, spare)) if len(classes) else classes
-        positions = np.append(order, np.full(spare, np.nan))
-        return Arranged(len(rows), packed, Rows(packed.panels, positions, classes), None)
+        numbers = np.arange(len(places)) if positions is None else positions
+        rows = Rows(packed.panels, np.append(numbers, np.full(spare, np.nan)), classes)
+        return Arranged(len(places), packed, rows, None)
 
 
 def restrict(table: Arranged, tree: Tree, allowed: NDArray[np.bool_]) -> tuple[Arranged, Tree]:

@@ -4,17 +4,17 @@ from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 
-from .._util.machine import require_memory
-from ..engine.fill import fill
-from ..engine.layout import pack
-from ..engine.scheduler import Progress, Scheduler, interruptibly
-from ..engine.terms import Floats, blank_rows
-from ..errors import GowerError, listing, suggestion
-from ..metric.fitting import Options, prepare
-from ..metric.gower import Gower
-from ..table import read_table
-from .spanning import single_linkage
-from .sums import Patterns
+from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Floats, blank_rows
+from ...errors import GowerError, listing, suggestion
+from ...metric.fitting import Options, prepare
+from ...metric.gower import Gower
+from ...table import read_table
+from ..sums import Patterns
+from .agglomeration import agglomerate
+from .merges import to_merges
+from .spanning import spanning_tree
+from .twins import find_twins
 
 Method = Literal["single", "complete", "average", "weighted", "ward"]
 METHODS = get_args(Method)
@@ -62,13 +62,6 @@ def linkage(
     scheduler, table = Scheduler(threads, progress), read_table(table)
     if table.rows < 2:
         raise GowerError("A hierarchy needs at least two rows.")
-    pairs = table.rows * (table.rows - 1) // 2
-    if method != "single":
-        require_memory(
-            8 * pairs,
-            f"{method.capitalize()} linkage of {table.rows:,} rows",
-            "gowerkit.kmedoids and method='single' need no matrix. Or link a sample of the rows.",
-        )
     definition, values = prepare(table, metric, options, scheduler, every_mean=False)
     terms = definition.encode(values)
     if definition.undefined is None:
@@ -78,15 +71,12 @@ def linkage(
                 "A hierarchy must place every row, but these have no value at all: "
                 f"{listing(blank.tolist())}. Drop them."
             )
+    twins = find_twins(terms, definition.fill_value)
     if method == "single":
-        return single_linkage(terms, definition.fill_value, scheduler)
-    import fastcluster  # SciPy would copy the matrix
-
-    packed, distances = pack(terms, None, scheduler), np.empty(pairs)
-    fill(packed, packed, distances, definition.fill_value, scheduler)
+        edges = spanning_tree(twins, 1, scheduler)
+    else:
+        edges = twins.edges(agglomerate(twins, method, scheduler), twins.apart)
+    merges = to_merges(edges)
     if method == "ward":
-        np.sqrt(distances, out=distances)
-    # fastcluster.linkage copies its input even when told not to preserve it. This is what it calls.
-    merges, code = np.empty((table.rows - 1, 4)), fastcluster.mthidx[method]
-    interruptibly(lambda: fastcluster.linkage_wrap(table.rows, distances, merges, code))
+        np.sqrt(merges[:, 2], out=merges[:, 2])
     return merges

@@ -1,17 +1,17 @@
-"""Single linkage in linear memory, from a minimum spanning tree grown by Prim's method."""
+"""A minimum spanning tree by Prim's method, which scores each pair once and needs no search."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..engine.jit import inline, kernel
-from ..engine.kernel import score
-from ..engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits, where
-from ..engine.layout import Panels, pack
-from ..engine.plan import Plan, make_plan
-from ..engine.scheduler import TASK_WORK, Scheduler
-from ..engine.terms import Floats, Integers, Term
+from ...engine.jit import kernel
+from ...engine.kernel import score
+from ...engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits, where
+from ...engine.layout import Panels, pack
+from ...engine.plan import Plan, make_plan
+from ...engine.scheduler import TASK_WORK, Scheduler
+from ...engine.terms import Floats, Integers, Term
+from ...neighbors.graphs import Edges
 
 
 class _Frontier(NamedTuple):
@@ -20,11 +20,15 @@ class _Frontier(NamedTuple):
     rows: Integers
     distances: Floats  # NaN once the row is in the tree
     partners: Floats
+    cores: Floats
 
 
-def single_linkage(terms: list[Term], undefined: float, scheduler: Scheduler) -> Floats:
+def grow_from_one_row(
+    terms: list[Term], cores: Floats, undefined: float, scheduler: Scheduler
+) -> Edges:
+    """No edge is shorter than the `cores` of its ends."""
     count = terms[0].rows
-    edges, done = np.empty((count - 1, 4)), 0
+    edges, done = np.empty((count - 1, 3)), 0
     rows, distances, partners = np.arange(count), np.full(count, np.inf), np.zeros(count)
     distances[0], latest = np.nan, 0
     with scheduler.reporting(count**2) as report:
@@ -34,7 +38,8 @@ def single_linkage(terms: list[Term], undefined: float, scheduler: Scheduler) ->
             rows, latest = rows[kept], 0
             padding = np.full(-len(kept) % LANES, np.nan)
             distances, partners = (np.append(each[kept], padding) for each in (distances, partners))
-            frontier, packed = _Frontier(rows, distances, partners), pack(terms, rows)
+            frontier = _Frontier(rows, distances, partners, np.append(cores[rows], padding))
+            packed = pack(terms, rows)
             plan = make_plan(packed, packed)
             stride = max(1, int(TASK_WORK / (len(rows) * plan.cost())))
             end = min(count - 1, done + max(1000, len(rows) // 8))
@@ -43,9 +48,7 @@ def single_linkage(terms: list[Term], undefined: float, scheduler: Scheduler) ->
                 latest = _grow(plan, packed.panels, frontier, undefined, latest, found)
                 done += len(found)
                 report(count**2 - (count - 1 - done) ** 2)
-    merges = edges[np.argsort(edges[:, 2], kind="stable")]
-    _name_clusters(merges, np.arange(2 * count - 1))
-    return merges
+    return edges[:, 0].astype(np.intp), edges[:, 1].astype(np.intp), edges[:, 2]
 
 
 @kernel
@@ -58,6 +61,7 @@ def _grow(
         for panel in range(len(panels.bytes)):
             found = score(plan, panels, latest, panels, panel)
             found = where(found == found, found, undefined)
+            found = max(max(found, frontier.cores[latest]), load(frontier.cores, panel * LANES))
             known = load(frontier.distances, panel * LANES)
             if to_bits(found < known):
                 partners = load(frontier.partners, panel * LANES)
@@ -72,24 +76,3 @@ def _grow(
         edge[0], edge[1], edge[2] = frontier.partners[latest], frontier.rows[latest], height
         frontier.distances[latest] = np.nan
     return latest
-
-
-@kernel
-def _name_clusters(merges: Floats, parents: NDArray[np.int64]) -> None:
-    """Turn edges between rows, shortest first, into merges of clusters with their sizes."""
-    count = len(merges) + 1
-    for at in range(len(merges)):
-        merge = merges[at]
-        a, b = _root(parents, int(merge[0])), _root(parents, int(merge[1]))
-        parents[a] = parents[b] = count + at
-        merge[0], merge[1], merge[3] = min(a, b), max(a, b), 0
-        for cluster in a, b:
-            merge[3] += 1.0 if cluster < count else merges[cluster - count, 3]
-
-
-@inline
-def _root(parents: NDArray[np.int64], node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node

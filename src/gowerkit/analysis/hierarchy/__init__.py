@@ -1,0 +1,1 @@
+"""Hierarchies of clusters, and the flat clusters that are read from them."""

@@ -1,0 +1,86 @@
+"""Identical rows, which a hierarchy joins first and then treats as one heavier row."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._util.distinct import one_row_each
+from ...engine.terms import Floats, Integers, Term, blank_rows
+from ...metric.encoding import pair_distances
+from ...neighbors.graphs import Edges
+from ..sums import Patterns
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits
+
+
+class Twins(NamedTuple):
+    """Groups of identical rows, in the order of their first rows. Most may hold only one."""
+
+    terms: list[Term]  # of the first rows
+    firsts: Integers
+    of_row: Integers
+    counts: Integers
+    apart: Floats  # the distance within each group, which is not 0 if it has averaged gaps
+    undefined: float  # the distance between rows with nothing to compare
+    searchable: bool  # whether a search gives all their distances, as it does unless that is used
+
+    def edges(self, between: Edges, within: Floats) -> Edges:
+        """Edges that join all rows, from those between groups and a length within each."""
+        later = np.flatnonzero(self.firsts[self.of_row] != np.arange(len(self.of_row)))
+        groups, (a, b, lengths) = self.of_row[later], between
+        return (
+            self.firsts[np.append(groups, a)],
+            np.append(later, self.firsts[b]),
+            np.append(within[groups], lengths),
+        )
+
+
+def find_twins(terms: list[Term], undefined: float) -> Twins:
+    """Twins that could be nearer to another row than to each other stay in groups of their own."""
+    rows = np.arange(terms[0].rows)
+    leaders, apart = _first_copies(terms), np.zeros(len(rows))
+    if len(repeated := np.unique(leaders[leaders != rows])):
+        own = pair_distances(terms, terms, repeated, repeated)
+        apart[repeated] = np.where(own == own, own, undefined)
+        # Beside an absence, a gap adds to the denominator, and so can lower the distance.
+        diluted = any(t.asymmetric and t.fill is not None and t.missing().any() for t in terms)
+        unsure = np.zeros(len(rows), bool)
+        unsure[repeated] = (apart[repeated] != 0) & (diluted | (own != own))
+        leaders = np.where(unsure[leaders], rows, leaders)
+        apart[unsure] = 0
+    firsts = np.flatnonzero(leaders == rows)
+    of_row = (np.cumsum(leaders == rows) - 1)[leaders]
+    if len(firsts) < len(rows):
+        terms = [term.take(firsts) for term in terms]
+    searchable = math.isnan(undefined) or (
+        Patterns(terms).constant > 0 and not len(blank_rows(terms))
+    )
+    return Twins(terms, firsts, of_row, np.bincount(of_row), apart[firsts], undefined, searchable)
+
+
+def _first_copies(terms: list[Term]) -> Integers:
+    """For each row, the first with the same bits."""
+    planes = [plane.view(np.uint64) for term in terms for plane in term.planes]
+    rows, keys = np.arange(terms[0].rows), _hashes(planes)
+    ordered = np.sort(keys)
+    if (ordered[1:] != ordered[:-1]).all():
+        return rows
+    numbers = np.unique(keys, return_inverse=True)[1]
+    leaders = one_row_each(numbers)[numbers]
+    copies = np.flatnonzero(leaders != rows)
+    originals, differ = leaders[copies], np.zeros(len(copies), bool)
+    for plane in planes:
+        differ |= plane[copies] != plane[originals]
+    leaders[copies[differ]] = copies[differ]
+    return leaders
+
+
+def _hashes(planes: list[NDArray[np.uint64]]) -> NDArray[np.uint64]:
+    keys = np.zeros(len(planes[0]), np.uint64)
+    for plane in planes:
+        keys ^= plane
+        keys.byteswap(inplace=True)  # round numbers differ only in their high bits
+        keys *= _MIXER
+    return keys

@@ -1,0 +1,59 @@
+"""Rows divided into parts, for searches that look only beyond a query's own part."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.jit import inline, kernel
+from ..engine.lanes import LANES, greatest, least, load
+from ..engine.terms import Floats
+from .tree import Tree
+
+
+class Parts(NamedTuple):
+    """Each array is indexed [PART or CORE, place or node].
+
+    No edge counts as shorter than the core distance at either end. A node has the least of its
+    rows' core distances, and their part if they share one, or else NaN.
+    """
+
+    of_queries: Floats
+    of_rows: Floats
+    of_nodes: Floats
+    limits: Floats  # a query finds only shorter edges; afterwards, it has none shorter than this
+
+
+PART, CORE = range(2)
+NO_PARTS = Parts(np.empty((2, 0)), np.empty((2, 0)), np.empty((2, 0)), np.empty(0))
+
+
+def describe_nodes(tree: Tree, of_rows: Floats) -> Floats:
+    """Spare lanes must have NaN."""
+    nodes = tree.nodes
+    of_nodes = np.empty((2, len(nodes)))
+    children_first = np.argsort(nodes["last_leaf"] - nodes["first_leaf"], kind="stable")
+    _describe_nodes(tree, children_first, of_rows, of_nodes)
+    return of_nodes
+
+
+@kernel
+def _describe_nodes(tree: Tree, order: NDArray[np.int64], of_rows: Floats, out: Floats) -> None:
+    for at in order:
+        node = tree.nodes[at]
+        if node.first_leaf == node.last_leaf:
+            parts = load(of_rows[PART], at * LANES)
+            low, high, core = least(parts), greatest(parts), least(load(of_rows[CORE], at * LANES))
+        else:
+            low, high = out[PART, node.left], out[PART, node.right]
+            core = min(out[CORE, node.left], out[CORE, node.right])
+        out[PART, at], out[CORE, at] = low if low == high else np.nan, core
+
+
+@inline
+def root(parents: NDArray[np.int64], node: int) -> int:
+    """Of the node's set, in a forest of disjoint sets."""
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
