@@ -15,6 +15,8 @@ from .screening import screen_for
 from .traversal import Scratch, Search, search_panels
 from .tree import Arranged, Tree
 
+_PROBES = 6  # leaves
+
 
 def find_nearest(
     queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler
@@ -53,6 +55,19 @@ def find_beyond(
     heaps = heaps_for(queries.count, 1)
     _by_queries(_search(queries, table, tree, 1.0)._replace(parts=parts), heaps, scheduler)
     return heaps
+
+
+def prunes(table: Arranged, tree: Tree, k: int, share: float) -> bool:
+    """Whether a sample of the table's rows find their k nearest within a share of the leaves."""
+    leaves = len(table.rows.positions) // LANES
+    sampled = np.linspace(0, leaves, min(_PROBES, leaves // 32 + 1) + 2)[1:-1].astype(np.intp)
+    places = (sampled[:, None] * LANES + np.arange(LANES)).ravel()
+    queries = table.at(places[table.rows.positions[places] >= 0])
+    search, panels = _search(queries, table, tree, ANY_DISTANCE), len(queries.packed.panels.bytes)
+    heaps, scratch = heaps_for(queries.count, k), Scratch.empty(len(search.steps))
+    budget = int(share * queries.count * leaves)
+    done = search_panels(search, True, heaps, scratch, (0, panels), (0, leaves), budget, True)
+    return done == panels
 
 
 def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:

@@ -13,7 +13,7 @@ from ...engine.plan import make_plan
 from ...engine.scheduler import Scheduler
 from ...neighbors.graphs import Edges, joined
 from ...neighbors.searcher import Searcher
-from .bands import lay_out, nearest_units
+from .bands import beats_a_pass, lay_out, nearest_units
 from .forest import AVERAGE, COMPLETE, WARD, WEIGHTED, Clusters, Forest, Lists, ward
 from .list_chain import merge_by_lists
 from .matrix_chain import merge_by_matrix
@@ -42,20 +42,23 @@ def agglomerate(twins: Twins, method: str, scheduler: Scheduler) -> Edges:
         stage, gain = _stages(scheduler.threads, report), _USUAL_GAIN
         while (count := len(units.sizes)) > 1:
             bands, forest = lay_out(table, units, code, twins.undefined), Forest.of(units, code)
-            searching, k = not edges and twins.searchable, min(_LISTED, count - 1)
+            searched, k = False, min(_LISTED, count - 1)
             if not _worth_a_round(len(bands.sizes), gain, pass_cost):
                 merge_by_matrix(forest, bands, units, _MOST_CELLS, stage(1))
             else:
-                if searching:
-                    lists = _nearest_groups(twins, units, code, plan.divisor, k, stage(0.2))
+                searcher = (
+                    Searcher(twins.terms, scheduler) if twins.searchable and not edges else None
+                )
+                if searcher and (searched := beats_a_pass(searcher, k)):
+                    lists = _nearest_groups(searcher, units, code, plan.divisor, k, stage(0.2))
                 else:
                     lists = nearest_units(bands, units, k, stage(0.4))
                 merge_by_lists(forest, bands, units, lists, stage(0.1))
-                del lists
+                del lists, searcher
             merges, firsts = forest.merges[: forest.done[0]], units.rows[units.starts[:-1]]
             edges.append((firsts[merges["kept"]], firsts[merges["gone"]], merges["height"]))
             # The tree breaks ties towards the same few rows, so a later round may do far better.
-            gain = max(len(merges) / count, searching * _USUAL_GAIN)
+            gain = max(len(merges) / count, searched * _USUAL_GAIN)
             units = forest.longest_first(units)
         report(_TICKS)
     a, b, heights = joined(edges)
@@ -69,17 +72,16 @@ def _worth_a_round(count: int, gain: float, pass_cost: float) -> bool:
 
 
 def _groups(twins: Twins, divisor: float) -> Clusters:
-    rows, sizes = np.arange(len(twins.counts) + 1), twins.counts.astype(float)
+    """Their heights are rounded up if need be, so that no later merge is lower once divided."""
     heights = twins.apart * divisor
     heights = np.where(heights / divisor < twins.apart, np.nextafter(heights, np.inf), heights)
-    return Clusters(rows, rows[:-1], np.ones(len(sizes)), sizes, (sizes - 1) * heights, heights)
+    return Clusters.of(twins.counts, heights)
 
 
 def _nearest_groups(
-    twins: Twins, groups: Clusters, method: int, divisor: float, k: int, scheduler: Scheduler
+    searcher: Searcher, groups: Clusters, method: int, divisor: float, k: int, scheduler: Scheduler
 ) -> Lists:
     """The first round's lists, from the tree."""
-    searcher = Searcher(twins.terms, scheduler.quiet())
     distances, nearest = searcher.nearest(searcher.rows, k, scheduler)
     distances *= divisor
     reaches, sizes, scatters = distances[:, -1].copy(), groups.sizes, groups.scatters

@@ -31,9 +31,13 @@ from ...engine.plan import Plan, make_plan
 from ...engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler
 from ...engine.terms import Floats, Integers
 from ...neighbors.heaps import NO_ROW, Heaps, empty_heaps, improving, is_worse, replace_worst
+from ...neighbors.searcher import Searcher
+from ...neighbors.tasks import prunes
 from .forest import COMPLETE, WARD, Clusters, Lists, ward
 
 Span = tuple[int, int]
+
+_SCORED_SHARE, _SCREENED_SHARE = 0.35, 0.7  # of the leaves that a search visits, at most
 
 
 class Bands(NamedTuple):
@@ -68,6 +72,12 @@ def lay_out(table: Packed, units: Clusters, method: int, undefined: float) -> Ba
         np.resize(units.sizes, len(depths) * LANES),
         np.resize(units.scatters, len(depths) * LANES),
     )
+
+
+def beats_a_pass(searcher: Searcher, k: int) -> bool:
+    """Whether the tree, which meets a pair from both ends, lists k sooner than `nearest_units`."""
+    share = _SCREENED_SHARE if len(searcher.tree.screen.gauges) else _SCORED_SHARE
+    return prunes(searcher.rows, searcher.tree, k, share)
 
 
 def nearest_units(bands: Bands, units: Clusters, k: int, scheduler: Scheduler) -> Lists:

@@ -30,6 +30,12 @@ class Clusters(NamedTuple):
     scatters: Floats  # the sum of the heights of the merges within
     heights: Floats  # the last of those
 
+    @classmethod
+    def of(cls, counts: Integers, apart: Floats) -> "Clusters":
+        """One for each row, which stands for that many twins at that distance."""
+        rows, sizes = np.arange(len(counts) + 1), counts.astype(float)
+        return cls(rows, rows[:-1], np.ones(len(sizes)), sizes, (sizes - 1) * apart, apart)
+
 
 class Lists(NamedTuple):
     """Each unit's nearest few."""

@@ -5,29 +5,33 @@ from typing import NamedTuple
 import numpy as np
 
 from ...engine.jit import kernel
-from ...engine.kernel import score
+from ...engine.kernel import score_undivided
 from ...engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits, where
-from ...engine.layout import Panels, pack
-from ...engine.plan import Plan, make_plan
+from ...engine.layout import Panels, assign_slots, pack
+from ...engine.plan import Plan, plan_for
 from ...engine.scheduler import TASK_WORK, Scheduler
 from ...engine.terms import Floats, Integers, Term
 from ...neighbors.graphs import Edges
 
 
 class _Frontier(NamedTuple):
-    """For each packed row: its position, and its nearest row in the tree so far."""
+    """For each packed row: its position, and its nearest row in the tree so far.
+
+    Distances are times the plan's divisor.
+    """
 
     rows: Integers
     distances: Floats  # NaN once the row is in the tree
     partners: Floats
-    cores: Floats
+    cores: Floats  # empty if all are 0
 
 
 def grow_from_one_row(
     terms: list[Term], cores: Floats, undefined: float, scheduler: Scheduler
 ) -> Edges:
     """No edge is shorter than the `cores` of its ends."""
-    count = terms[0].rows
+    count, slots = terms[0].rows, assign_slots(terms)[0]
+    plan = plan_for(slots, slots)
     edges, done = np.empty((count - 1, 3)), 0
     rows, distances, partners = np.arange(count), np.full(count, np.inf), np.zeros(count)
     distances[0], latest = np.nan, 0
@@ -38,9 +42,11 @@ def grow_from_one_row(
             rows, latest = rows[kept], 0
             padding = np.full(-len(kept) % LANES, np.nan)
             distances, partners = (np.append(each[kept], padding) for each in (distances, partners))
-            frontier = _Frontier(rows, distances, partners, np.append(cores[rows], padding))
             packed = pack(terms, rows)
-            plan = make_plan(packed, packed)
+            kept_cores = (
+                np.append(cores[rows] * plan.divisor, padding) if cores.any() else cores[:0]
+            )
+            frontier = _Frontier(rows, distances, partners, kept_cores)
             stride = max(1, int(TASK_WORK / (len(rows) * plan.cost())))
             end = min(count - 1, done + max(1000, len(rows) // 8))
             while done < end:
@@ -48,7 +54,8 @@ def grow_from_one_row(
                 latest = _grow(plan, packed.panels, frontier, undefined, latest, found)
                 done += len(found)
                 report(count**2 - (count - 1 - done) ** 2)
-    return edges[:, 0].astype(np.intp), edges[:, 1].astype(np.intp), edges[:, 2]
+    a, b = edges[:, :2].T.astype(np.intp)
+    return a, b, np.minimum(edges[:, 2] / plan.divisor, 1.0)
 
 
 @kernel
@@ -59,9 +66,11 @@ def _grow(
     for edge in edges:
         lowest, homes = spread(np.inf), spread(0.0)
         for panel in range(len(panels.bytes)):
-            found = score(plan, panels, latest, panels, panel)
-            found = where(found == found, found, undefined)
-            found = max(max(found, frontier.cores[latest]), load(frontier.cores, panel * LANES))
+            found = score_undivided(plan, panels, latest, panels, panel)
+            if not plan.presence:
+                found = where(found == found, found, undefined)
+            if len(frontier.cores):
+                found = max(max(found, frontier.cores[latest]), load(frontier.cores, panel * LANES))
             known = load(frontier.distances, panel * LANES)
             if to_bits(found < known):
                 partners = load(frontier.partners, panel * LANES)

@@ -1,33 +1,37 @@
 """The minimum spanning tree of a table, under its distances or under mutual reachability."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...engine.fill import fill
-from ...engine.layout import assign_slots, pack
-from ...engine.plan import plan_for
+from ...engine.layout import pack
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers
 from ...neighbors.boruvka import spanning_edges
 from ...neighbors.graphs import Edges
 from ...neighbors.searcher import Neighbors, Searcher
+from ...neighbors.tasks import prunes
+from .bands import beats_a_pass, lay_out, nearest_units
+from .forest import COMPLETE, Clusters
 from .prim import grow_from_one_row
 from .twins import Twins
 
-_LISTED = 8  # neighbours kept for each row, itself included
+_LISTED, _MOST_LISTED = 8, 16  # neighbours kept for each row, itself included
 _NEIGHBOURS_AT_ONCE = 2**23
 _CELLS_AT_ONCE = 2**22
 _FEWEST_FOR_A_TREE = 2000  # distinct rows
-_FEWEST_A_COST = 8  # distinct rows for each unit of Plan.cost, as wide tables prune late
+_SHARE_FOR_LABELS = 0.1  # of the leaves that a search may visit, to beat Prim's method on bytes
 
 
 def spanning_tree(twins: Twins, min_samples: int, scheduler: Scheduler) -> Edges:
     """No edge is shorter than either end's distance to its `min_samples`th row, itself included."""
-    count, slots = len(twins.counts), assign_slots(twins.terms)[0]
-    fewest = max(_FEWEST_FOR_A_TREE, _FEWEST_A_COST * plan_for(slots, slots).cost())
-    stages = scheduler.stages(2)
-    if twins.searchable and count >= fewest:
-        searcher = Searcher(twins.terms, scheduler.quiet())
-        cores, nearest = _search_for_cores(searcher, twins, min_samples, next(stages))
+    count, stages = len(twins.counts), scheduler.stages(2)
+    k = min(count, max(_LISTED, min_samples))
+    if searcher := _searcher_if_quicker(twins, min_samples, scheduler):
+        if 1 < k <= _NEIGHBOURS_AT_ONCE // count and not beats_a_pass(searcher, k):
+            cores, nearest = _pass_for_cores(twins, min_samples, k, next(stages))
+        else:
+            cores, nearest = _search_for_cores(searcher, twins, min_samples, k, next(stages))
         edges = spanning_edges(searcher, next(stages), None, cores, nearest)
     else:
         cores = _scan_for_cores(twins, min_samples, next(stages))
@@ -36,13 +40,22 @@ def spanning_tree(twins: Twins, min_samples: int, scheduler: Scheduler) -> Edges
     return twins.edges(edges, np.maximum(cores, twins.apart))
 
 
+def _searcher_if_quicker(twins: Twins, min_samples: int, scheduler: Scheduler) -> Searcher | None:
+    if not twins.searchable or len(twins.counts) < _FEWEST_FOR_A_TREE:
+        return None
+    searcher = Searcher(twins.terms, scheduler.quiet())
+    # Rows of a few bytes stay in the cache, where one thread scores all pairs very quickly.
+    small = min_samples == 1 and not searcher.rows.packed.panels.floats.size
+    if small and not prunes(searcher.rows, searcher.tree, _LISTED, _SHARE_FOR_LABELS):
+        return None
+    return searcher
+
+
 def _search_for_cores(
-    searcher: Searcher, twins: Twins, min_samples: int, scheduler: Scheduler
+    searcher: Searcher, twins: Twins, min_samples: int, k: int, scheduler: Scheduler
 ) -> tuple[Floats, Neighbors]:
     """The core distances, and a few nearest groups for each."""
-    count = len(twins.counts)
-    k = min(count, max(_LISTED, min_samples))
-    kept = min(k, 2 * _LISTED)
+    count, kept = len(twins.counts), min(k, _MOST_LISTED)
     cores, nearest = (
         np.empty(count),
         Neighbors(np.empty((count, kept)), np.empty((count, kept), int)),
@@ -59,6 +72,21 @@ def _search_for_cores(
     return cores, nearest
 
 
+def _pass_for_cores(
+    twins: Twins, min_samples: int, k: int, scheduler: Scheduler
+) -> tuple[Floats, Neighbors]:
+    """The same, for a table that the tree cannot prune."""
+    groups = Clusters.of(twins.counts, twins.apart)
+    bands = lay_out(pack(twins.terms, None, scheduler), groups, COMPLETE, twins.undefined)
+    lists = nearest_units(bands, groups, k - 1, scheduler)
+    found = _in_order(
+        np.column_stack((twins.apart, np.minimum(lists.distances / bands.plan.divisor, 1.0))),
+        np.column_stack((groups.rows, lists.units)),
+    )
+    nearest = Neighbors(found.distances[:, :_MOST_LISTED], found.indices[:, :_MOST_LISTED])
+    return _cores(twins, groups.rows, found, min_samples), nearest
+
+
 def _scan_for_cores(twins: Twins, min_samples: int, scheduler: Scheduler) -> Floats:
     count = len(twins.counts)
     cores, k = np.zeros(count), min(count, min_samples)
@@ -71,13 +99,16 @@ def _scan_for_cores(twins: Twins, min_samples: int, scheduler: Scheduler) -> Flo
         fill(table, table, block, twins.undefined, Scheduler(1), span[0])
         block[groups - span[0], groups] = twins.apart[groups]
         nearest = np.argpartition(block, k - 1, axis=1)[:, :k]
-        distances = np.take_along_axis(block, nearest, 1)
-        order = np.argsort(distances, axis=1)
-        found = Neighbors(np.sort(distances, axis=1), np.take_along_axis(nearest, order, 1))
+        found = _in_order(np.take_along_axis(block, nearest, 1), nearest)
         cores[groups] = _cores(twins, groups, found, min_samples)
 
     scheduler.run(scan, spans(count, max(1, _CELLS_AT_ONCE // count)))
     return cores
+
+
+def _in_order(distances: Floats, groups: NDArray[np.int64]) -> Neighbors:
+    order = np.argsort(distances, axis=1, kind="stable")
+    return Neighbors(np.take_along_axis(distances, order, 1), np.take_along_axis(groups, order, 1))
 
 
 def _cores(twins: Twins, groups: Integers, found: Neighbors, min_samples: int) -> Floats:
