@@ -27,7 +27,7 @@ _USUAL_GAIN = 0.5  # the share of the clusters that a round merges
 _LEAST_GAIN = 0.15  # for which a round beats measuring rows of the matrix on demand
 
 # In the units of Plan.cost, where two threads score the pairs and one follows the chains.
-_PAIR_SHARE, _CELL_COST, _LIST_COST = 0.25, 130, 150_000
+_PAIR_SHARE, _CELL_COST, _LIST_COST = 0.25, 45, 60_000
 
 _TICKS = 10_000
 

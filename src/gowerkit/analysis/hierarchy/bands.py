@@ -37,7 +37,8 @@ from .forest import COMPLETE, WARD, Clusters, Lists, ward
 
 Span = tuple[int, int]
 
-_SCORED_SHARE, _SCREENED_SHARE = 0.35, 0.7  # of the leaves that a search visits, at most
+_MOST_VISITED = 0.35  # of the leaves
+_WIDEST_SCREEN = 64  # terms; with more, the screen's rounding lets too many leaves through
 
 
 class Bands(NamedTuple):
@@ -76,8 +77,9 @@ def lay_out(table: Packed, units: Clusters, method: int, undefined: float) -> Ba
 
 def beats_a_pass(searcher: Searcher, k: int) -> bool:
     """Whether the tree, which meets a pair from both ends, lists k sooner than `nearest_units`."""
-    share = _SCREENED_SHARE if len(searcher.tree.screen.gauges) else _SCORED_SHARE
-    return prunes(searcher.rows, searcher.tree, k, share)
+    if 0 < len(searcher.tree.screen.gauges) <= _WIDEST_SCREEN:
+        return True
+    return prunes(searcher.rows, searcher.tree, k, _MOST_VISITED)
 
 
 def nearest_units(bands: Bands, units: Clusters, k: int, scheduler: Scheduler) -> Lists:

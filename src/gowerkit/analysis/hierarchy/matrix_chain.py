@@ -20,7 +20,7 @@ from .forest import Clusters, Forest, after_merge, merge
 
 _NONE = -1
 _CELLS_A_CALL = 5_000_000
-_ROWS_AT_ONCE = 32  # reading the table takes as long for one as for many
+_ROWS_AT_ONCE = LANES  # since reading the table takes as long for one as for many
 _FEWEST_SLOTS = 4
 
 
