@@ -21,6 +21,7 @@ SUITES = [
     "gaps",
     "search",
     "analysis",
+    "hierarchies",
     "estimators",
     "command",
     "dask",
@@ -29,7 +30,7 @@ SUITES = [
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = (
     "gowerkit numba numpy pandas polars scipy scikit-learn dask "
-    "faiss-cpu kmedoids gower gower-exp mixdist"
+    "faiss-cpu fastcluster hdbscan kmedoids gower gower-exp mixdist"
 )
 
 

@@ -1,5 +1,6 @@
 """All that the adapters may use beyond the public names, `errors` and `_util`."""
 
+from .analysis.hierarchy.cutting import checked_merges
 from .analysis.imputation.donors import Donors, Method
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target

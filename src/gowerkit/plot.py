@@ -9,21 +9,32 @@ import numpy as np
 import gowerkit as gk
 
 from . import Clustering, Embedding, Explanation, Gower
-from ._internal import Floats, Integers, Options, job_metric, read_labels, read_table
+from ._internal import (
+    Floats,
+    Integers,
+    Options,
+    checked_merges,
+    job_metric,
+    read_labels,
+    read_table,
+)
 from ._util.result_table import cell_text
-from .errors import GowerError, needing
+from .errors import GowerError, check_count, needing
 
 with needing("plot"):
     from matplotlib import colormaps
     from matplotlib.axes import Axes
+    from matplotlib.collections import LineCollection
     from matplotlib.colors import to_hex
+    from matplotlib.lines import Line2D
     from matplotlib.patheffects import withStroke
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-__all__ = ["embedding", "explanation", "matrix", "scores", "shares", "silhouettes"]
+__all__ = ["dendrogram", "embedding", "explanation", "matrix", "scores", "shares", "silhouettes"]
 
 _INK, _FAINT = "#35618f", "#8a8f98"
 _MOST_BARS, _MOST_NAMED, _MOST_POINTS, _MOST_PIXELS = 20, 20, 20_000, 600
+_MOST_LEAVES_NAMED = 60
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # names may hold a $
 
 
@@ -252,6 +263,96 @@ def scores(found: Clustering, ax: Axes | None = None) -> Axes:
     ax.set(xlabel=f"Number of clusters (chosen: {found.k})", ylabel="Mean silhouette")
     ax.set_ylim(min(0, *found.scores.values()), max(0.01, found.scores[found.k]) * 1.1)
     return ax
+
+
+def dendrogram(
+    merges: Floats,
+    k: int | None = None,
+    ax: Axes | None = None,
+    *,
+    names: Any = None,
+    leaves: int = 30,
+) -> Axes:
+    """The top of a hierarchy. A leaf that stands for several rows says how many.
+
+    Parameters
+    ----------
+    merges : ndarray
+        From `gowerkit.linkage`.
+    k : int, optional
+        Colour and number the clusters of ``gowerkit.cut(merges, k)``.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+    names : sequence, optional
+        A name for each row; by default its position.
+    leaves : int
+        The most leaves to draw, unless k is more. Beyond 60 they go without their texts.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> table = {"x": [0, 1, 2, 9, 10], "kind": ["a", "a", "a", "b", "b"]}
+    >>> ax = plot.dendrogram(gk.linkage(table), k=2, names=["p", "q", "r", "s", "t"])
+    """
+    merges = checked_merges(merges)
+    rows, clusters = len(merges) + 1, None if k is None else gk.cut(merges, k)
+    if names is not None and len(names := list(names)) != rows:
+        raise GowerError(f"There are {len(names):,} names for {rows:,} rows. Give one a row.")
+    first = rows - min(rows, max(check_count("leaves", leaves, 2), k or 0))  # merge that is drawn
+    tips = _leaf_order(merges, first)
+    points = {node: (0.0, float(place)) for place, node in enumerate(tips)}
+    owners = {node: -1 if clusters is None else clusters[_a_row(merges, node)] for node in tips}
+    lines, colours = [], []
+    for node, (a, b, height, _) in enumerate(merges[first:].tolist(), rows + first):
+        points[node] = height, (points[a][1] + points[b][1]) / 2
+        owners[node] = owners[a] if owners[a] == owners[b] else -1
+        for child in a, b:
+            lines.append([points[child], (height, points[child][1])])
+            colours.append(owners[child])
+        lines.append([(height, points[a][1]), (height, points[b][1])])
+        colours.append(owners[node])
+    ax, plain = _axes(ax), _INK if k is None else _FAINT
+    ax.add_collection(
+        LineCollection(lines, colors=[plain if c < 0 else colour(c) for c in colours])
+    )
+    texts = [
+        f"{merges[node - rows, 3]:,.0f} rows"
+        if node >= rows
+        else (f"row {node}" if names is None else _short(names[node]))
+        for node in tips[: len(tips) * (len(tips) <= _MOST_LEAVES_NAMED)]
+    ]
+    size = "small" if len(texts) <= 30 else "xx-small"
+    ax.set_yticks(range(len(texts)), texts, fontsize=size, **_AS_TEXT)
+    if k is not None and 1 < k <= _MOST_NAMED:
+        keys = [Line2D([], [], color=colour(at), label=str(at)) for at in range(k)]
+        ax.legend(
+            handles=keys, title="Cluster", frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
+        )
+    ax.set(xlabel="Height", xlim=(0, 1.03 * merges[:, 2].max() or 1), ylim=(len(tips) - 0.4, -0.6))
+    ax.spines["left"].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def _leaf_order(merges: Floats, first: int) -> list[int]:
+    """The nodes that the merges from the first on start from, so that no lines cross."""
+    rows, tips, waiting = len(merges) + 1, [], [2 * len(merges)]
+    while waiting:
+        if (node := waiting.pop()) < rows + first:
+            tips.append(node)
+        else:
+            waiting += map(int, merges[node - rows, 1::-1])
+    return tips
+
+
+def _a_row(merges: Floats, node: int) -> int:
+    while node > len(merges):
+        node = int(merges[node - len(merges) - 1, :2].min())
+    return node
 
 
 def colour(cluster: int) -> str:

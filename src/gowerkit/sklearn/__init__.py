@@ -4,11 +4,13 @@ from ..errors import needing
 
 with needing("sklearn"):
     from .clusters import GowerKMedoids, GowerPCoA
+    from .density import GowerHDBSCAN
     from .imputer import GowerImputer
     from .neighbors import GowerKNeighborsTransformer
     from .voting import GowerKNeighborsClassifier, GowerKNeighborsRegressor
 
 __all__ = [
+    "GowerHDBSCAN",
     "GowerImputer",
     "GowerKMedoids",
     "GowerKNeighborsClassifier",

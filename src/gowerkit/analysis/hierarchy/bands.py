@@ -104,9 +104,12 @@ def nearest_units(bands: Bands, units: Clusters, k: int, scheduler: Scheduler) -
     # In this order, tasks that run together seldom want the same lock.
     pairs = combinations_with_replacement(range(len(blocks)), 2)
     scheduler.run(work, sorted(pairs, key=lambda pair: pair[0] ^ pair[1]))
-    nearest = heaps.rows.reshape(count, k)
+    # The order within a heap depends on the threads, and would show in the last bits of sums.
+    order = np.argsort(heaps.rows.reshape(count, k), axis=1)
+    order += heaps.starts[:-1, None]
+    nearest = heaps.rows[order]
     nearest ^= np.arange(count)[:, None]
-    return Lists(heaps.distances.reshape(count, k), nearest, limits[0, :count].copy())
+    return Lists(heaps.distances[order], nearest, limits[0, :count].copy())
 
 
 def fill_square(bands: Bands, units: Clusters, out: Floats, scheduler: Scheduler) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Floats, blank_rows
-from ...errors import GowerError, listing, suggestion
+from ...errors import GowerError, TooLargeError, listing, suggestion
 from ...metric.fitting import Options, prepare
 from ...metric.gower import Gower
 from ...table import read_table
@@ -19,6 +19,8 @@ from .twins import find_twins
 Method = Literal["single", "complete", "average", "weighted", "ward"]
 METHODS = get_args(Method)
 
+_MOST_ROWS = 2_000_000  # distinct ones, which take hours
+
 
 def linkage(
     table: Any,
@@ -29,15 +31,18 @@ def linkage(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Floats:
-    """Agglomerative clustering. By default gaps are averaged.
+    """Exact agglomerative clustering. By default gaps are averaged.
+
+    Memory is linear in the rows, beyond a matrix of at most 1.3 GB. Where distances tie, the
+    order of merges is one of the valid ones, and the same on every run.
 
     Parameters
     ----------
     table : table
         A frame, a 2-D or structured array, a dict of columns or a list of records.
     method : {"average", "single", "complete", "weighted", "ward"}
-        Ward's works on the square roots of the distances, so its heights are on that scale. All
-        but "single" hold the condensed matrix in memory, once.
+        Ward's works on the square roots of the distances, so its heights are on that scale, and
+        its clusters are those of R's "ward.D".
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -49,7 +54,7 @@ def linkage(
     Returns
     -------
     ndarray of shape (rows - 1, 4)
-        SciPy's linkage matrix, for its `dendrogram` and `fcluster`.
+        SciPy's linkage matrix, for `gowerkit.cut`, `plot.dendrogram` and SciPy's own functions.
 
     Examples
     --------
@@ -71,7 +76,14 @@ def linkage(
                 "A hierarchy must place every row, but these have no value at all: "
                 f"{listing(blank.tolist())}. Drop them."
             )
+    del values
     twins = find_twins(terms, definition.fill_value)
+    if method != "single" and len(twins.counts) > _MOST_ROWS:
+        raise TooLargeError(
+            f"{method.capitalize()} linkage scores all pairs, and takes at most {_MOST_ROWS:,} "
+            f"distinct rows, not {len(twins.counts):,}. Use k-medoids, HDBSCAN or single linkage, "
+            "or link a sample of the rows."
+        )
     if method == "single":
         edges = spanning_tree(twins, 1, scheduler)
     else:
