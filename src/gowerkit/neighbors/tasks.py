@@ -10,9 +10,12 @@ from ..engine.plan import make_plan
 from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from .bounds import make_steps
 from .heaps import ANY_DISTANCE, BYTES_A_NEIGHBOUR, NO_ROW, Heaps, empty_heaps, heaps_for
+from .parts import NO_PARTS, Parts
 from .screening import screen_for
 from .traversal import Scratch, Search, search_panels
 from .tree import Arranged, Tree
+
+_PROBES = 6  # leaves
 
 
 def find_nearest(
@@ -41,6 +44,32 @@ def find_within(
     return heaps
 
 
+def find_beyond(
+    queries: Arranged, table: Arranged, tree: Tree, parts: Parts, scheduler: Scheduler
+) -> Heaps:
+    """For each query, the place of a row in another part that is within its limit, or -1.
+
+    A part's shortest edge is among those found. Each panel of queries is searched on its own, so
+    which of several that tie does not depend on the threads.
+    """
+    heaps = heaps_for(queries.count, 1)
+    _by_queries(_search(queries, table, tree, 1.0)._replace(parts=parts), heaps, scheduler)
+    return heaps
+
+
+def prunes(table: Arranged, tree: Tree, k: int, share: float) -> bool:
+    """Whether a sample of the table's rows find their k nearest within a share of the leaves."""
+    leaves = len(table.rows.positions) // LANES
+    sampled = np.linspace(0, leaves, min(_PROBES, leaves // 32 + 1) + 2)[1:-1].astype(np.intp)
+    places = (sampled[:, None] * LANES + np.arange(LANES)).ravel()
+    queries = table.at(places[table.rows.positions[places] >= 0])
+    search, panels = _search(queries, table, tree, ANY_DISTANCE), len(queries.packed.panels.bytes)
+    heaps, scratch = heaps_for(queries.count, k), Scratch.empty(len(search.steps))
+    budget = int(share * queries.count * leaves)
+    done = search_panels(search, True, heaps, scratch, (0, panels), (0, leaves), budget, True)
+    return done == panels
+
+
 def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:
     x, y = queries.packed, table.packed
     plan = make_plan(x, y)
@@ -54,6 +83,7 @@ def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Se
         radius,
         queries is table,
         np.empty(0, np.int64),
+        NO_PARTS,
     )
 
 

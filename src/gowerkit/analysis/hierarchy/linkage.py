@@ -4,20 +4,22 @@ from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 
-from .._util.machine import require_memory
-from ..engine.fill import fill
-from ..engine.layout import pack
-from ..engine.scheduler import Progress, Scheduler, interruptibly
-from ..engine.terms import Floats, blank_rows
-from ..errors import GowerError, listing, suggestion
-from ..metric.fitting import Options, prepare
-from ..metric.gower import Gower
-from ..table import read_table
-from .spanning import single_linkage
-from .sums import Patterns
+from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Floats, blank_rows
+from ...errors import GowerError, TooLargeError, listing, suggestion
+from ...metric.fitting import Options, prepare
+from ...metric.gower import Gower
+from ...table import read_table
+from ..sums import Patterns
+from .agglomeration import agglomerate
+from .merges import to_merges
+from .spanning import spanning_tree
+from .twins import find_twins
 
 Method = Literal["single", "complete", "average", "weighted", "ward"]
 METHODS = get_args(Method)
+
+_MOST_ROWS = 2_000_000  # distinct ones, which take hours
 
 
 def linkage(
@@ -29,15 +31,18 @@ def linkage(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Floats:
-    """Agglomerative clustering. By default gaps are averaged.
+    """Exact agglomerative clustering. By default gaps are averaged.
+
+    Memory is linear in the rows, beyond a matrix of at most 1.3 GB. Where distances tie, the
+    order of merges is one of the valid ones, and the same on every run.
 
     Parameters
     ----------
     table : table
         A frame, a 2-D or structured array, a dict of columns or a list of records.
     method : {"average", "single", "complete", "weighted", "ward"}
-        Ward's works on the square roots of the distances, so its heights are on that scale. All
-        but "single" hold the condensed matrix in memory, once.
+        Ward's works on the square roots of the distances, so its heights are on that scale, and
+        its clusters are those of R's "ward.D".
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -49,7 +54,7 @@ def linkage(
     Returns
     -------
     ndarray of shape (rows - 1, 4)
-        SciPy's linkage matrix, for its `dendrogram` and `fcluster`.
+        SciPy's linkage matrix, for `gowerkit.cut`, `plot.dendrogram` and SciPy's own functions.
 
     Examples
     --------
@@ -62,13 +67,6 @@ def linkage(
     scheduler, table = Scheduler(threads, progress), read_table(table)
     if table.rows < 2:
         raise GowerError("A hierarchy needs at least two rows.")
-    pairs = table.rows * (table.rows - 1) // 2
-    if method != "single":
-        require_memory(
-            8 * pairs,
-            f"{method.capitalize()} linkage of {table.rows:,} rows",
-            "gowerkit.kmedoids and method='single' need no matrix. Or link a sample of the rows.",
-        )
     definition, values = prepare(table, metric, options, scheduler, every_mean=False)
     terms = definition.encode(values)
     if definition.undefined is None:
@@ -78,15 +76,19 @@ def linkage(
                 "A hierarchy must place every row, but these have no value at all: "
                 f"{listing(blank.tolist())}. Drop them."
             )
+    del values
+    twins = find_twins(terms, definition.fill_value)
+    if method != "single" and len(twins.counts) > _MOST_ROWS:
+        raise TooLargeError(
+            f"{method.capitalize()} linkage scores all pairs, and takes at most {_MOST_ROWS:,} "
+            f"distinct rows, not {len(twins.counts):,}. Use k-medoids, HDBSCAN or single linkage, "
+            "or link a sample of the rows."
+        )
     if method == "single":
-        return single_linkage(terms, definition.fill_value, scheduler)
-    import fastcluster  # SciPy would copy the matrix
-
-    packed, distances = pack(terms, None, scheduler), np.empty(pairs)
-    fill(packed, packed, distances, definition.fill_value, scheduler)
+        edges = spanning_tree(twins, 1, scheduler)
+    else:
+        edges = twins.edges(agglomerate(twins, method, scheduler), twins.apart)
+    merges = to_merges(edges)
     if method == "ward":
-        np.sqrt(distances, out=distances)
-    # fastcluster.linkage copies its input even when told not to preserve it. This is what it calls.
-    merges, code = np.empty((table.rows - 1, 4)), fastcluster.mthidx[method]
-    interruptibly(lambda: fastcluster.linkage_wrap(table.rows, distances, merges, code))
+        np.sqrt(merges[:, 2], out=merges[:, 2])
     return merges
