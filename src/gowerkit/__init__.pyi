@@ -11,6 +11,10 @@ from .analysis.medoids.clustering import Clustering as Clustering
 from .analysis.medoids.kmedoids import kmedoids as kmedoids
 from .analysis.medoids.profiles import Profile as Profile
 from .analysis.operator import operator as operator
+from .analysis.outliers.outliers import OddRows as OddRows
+from .analysis.outliers.outliers import Outliers as Outliers
+from .analysis.outliers.outliers import Reasons as Reasons
+from .analysis.outliers.outliers import outliers as outliers
 from .analysis.silhouettes import silhouette as silhouette
 from .columns import Binary as Binary
 from .columns import Circular as Circular

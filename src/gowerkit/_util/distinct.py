@@ -1,12 +1,14 @@
 """Numbers the distinct values of arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.integer[Any]]
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits
 
 
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
@@ -45,3 +47,30 @@ def one_row_each(numbers: Integers) -> Integers:
     rows = np.empty(numbers.max() + 1, np.intp)
     rows[numbers[::-1]] = np.arange(len(numbers))[::-1]
     return rows
+
+
+def row_hashes(planes: Iterable[NDArray[np.float64]], seeds: Integers) -> NDArray[np.uint64]:
+    """A number for each row that depends on all its bits, and on its seed."""
+    keys = seeds.astype(np.uint64)
+    for plane in planes:
+        keys *= _MIXER
+        keys ^= keys >> np.uint64(32)
+        keys ^= plane.view(np.uint64)
+    return (keys ^ keys >> np.uint64(32)) * _MIXER
+
+
+def first_copies(planes: Sequence[NDArray[np.float64]]) -> Integers:
+    """For each row, the first with the same bits."""
+    rows = np.arange(len(planes[0]))
+    keys = row_hashes(planes, np.zeros(len(rows), np.uint64))
+    ordered = np.sort(keys)
+    if (ordered[1:] != ordered[:-1]).all():
+        return rows
+    numbers = np.unique(keys, return_inverse=True)[1]
+    leaders = one_row_each(numbers)[numbers]
+    copies = np.flatnonzero(leaders != rows)
+    originals, differ = leaders[copies], np.zeros(len(copies), bool)
+    for plane in planes:
+        differ |= plane[copies].view(np.uint64) != plane[originals].view(np.uint64)
+    leaders[copies[differ]] = copies[differ]
+    return leaders

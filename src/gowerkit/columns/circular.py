@@ -12,6 +12,9 @@ from ..table import Name, Numbers, Table
 from ..table.values import exact
 from .kind import Kind
 from .numeric import check_size, check_unit, to_size
+from .phrases import rounded
+
+_LEAST_CONTRAST = 0.15  # between mean positions on a circle of radius 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,13 +58,23 @@ class Circular(Kind):
             positions = positions % period
         return [Term(forms.Arc, (positions,), cap=period / 2)]
 
-    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
-        column = self.read(group, name)
-        (term,) = self.encode(column)
-        points = np.exp(1j * np.pi * term.planes[0] / term.cap)
-        if np.isnan(points).all():
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str | None:
+        own, overall = self._points(group, name), self._points(everyone, name)
+        if np.isnan(own).all() or np.isnan(overall).all():
             return super().contrast(group, everyone, name)
-        return f"around {column.cell(int(np.nanargmin(abs(points - np.nanmean(points)))))}"
+        if abs(np.nanmean(own) - np.nanmean(overall)) < _LEAST_CONTRAST:
+            return None
+        return self.typical(group, everyone, everyone, name)
+
+    def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
+        if np.isnan(points := self._points(group, name)).all():
+            return None
+        row = int(np.nanargmin(abs(points - np.nanmean(points))))
+        return f"around {rounded(group[name].numbers(), row, sample[name].numbers())}"
+
+    def _points(self, table: Table, name: Name) -> Any:
+        (term,) = self.encode(self.read(table, name))
+        return np.exp(1j * np.pi * term.planes[0] / term.cap)
 
     def scale(self) -> str:
         return f"period {self.period!r}"

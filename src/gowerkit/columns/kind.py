@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..engine.terms import Mask, Term
 from ..errors import Place
 from ..table import Column, Labels, Name, Table
+from .phrases import commonest, telling_label
 
 
 class Coder(NamedTuple):
@@ -100,9 +101,14 @@ class Kind(ABC):
         """What about these values usually spoils an analysis."""
         return []
 
-    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
-        """In a few words, what is typical of a group of rows and how all rows compare."""
-        return commonest(group[name].labels(), everyone[name].labels(), group.rows, everyone.rows)
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str | None:
+        """In a few words, how a group of rows differs from all rows, if it really does."""
+        labels = group[name].labels(), everyone[name].labels()
+        return telling_label(*labels, group.rows, everyone.rows)
+
+    def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
+        """In a few words, what some rows of a table have. `sample` stands for all its rows."""
+        return commonest(group[name].labels(), table[name].labels())
 
     def __repr__(self) -> str:
         shown = (
@@ -112,19 +118,3 @@ class Kind(ABC):
             and (field.default is MISSING or getattr(self, field.name) is not field.default)
         )
         return f"{type(self).__name__}({', '.join(shown)})"
-
-
-def commonest(group: Labels, everyone: Labels, group_rows: int, all_rows: int) -> str:
-    """The group's commonest label. Gaps count as one if most of its rows have none."""
-    counts = np.append(group.counts, 0)
-    if 2 * (gaps := (group.codes < 0).sum()) > group_rows or not counts.any():
-        return compared(
-            "missing in {:.0%}", gaps / group_rows, (everyone.codes < 0).sum() / all_rows
-        )
-    label = group.values[counts.argmax()]
-    overall = np.append(everyone.counts, 0)[everyone.positions.get(label, -1)]
-    return f"{label} " + compared("in {:.0%}", counts.max() / group_rows, overall / all_rows)
-
-
-def compared(form: str, own: Any, overall: Any) -> str:
-    return f"{form.format(own)} (all rows: {form[form.index('{') :].format(overall)})"

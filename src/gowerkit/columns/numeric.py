@@ -11,12 +11,13 @@ from ..engine import forms
 from ..engine.layout import extent
 from ..engine.terms import Floats, Term
 from ..errors import GowerError, Option, Part, Place
-from ..table import Column, Labels, Name, Numbers, Table
+from ..table import Column, Name, Numbers, Table
 from ..table.arrays import PLAIN_NUMBERS
 from ..table.column import refuse
 from ..table.values import DURATION, EXACT_INTEGERS, NUMBER, Moment, exact, to_label
-from .kind import Coder, Kind, compared
+from .kind import Coder, Kind
 from .nominal import label_term, mismatch
+from .phrases import median, telling_shift
 
 GIVEN, OBSERVED, IQR, ZERO_IQR = "given", "observed", "iqr", "zero iqr"
 _EXTREME = 2**200
@@ -131,12 +132,15 @@ class Numeric(Kind):
         }.get(self.basis, f"range {size}")
         return f"log {text}" if self.log else text
 
-    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
-        columns = (table[name].numbers() for table in (group, everyone))
-        medians = [middle_cell(column, column.values) for column in columns]
-        if None in medians:
-            return super().contrast(group, everyone, name)
-        return compared("median {}", *medians)
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str | None:
+        own, overall = group[name].numbers(), everyone[name].numbers()
+        return telling_shift(own, own.values, overall, overall.values)
+
+    def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
+        own = group[name].numbers()
+        return (
+            None if own.is_empty() else f"about {median(own, own.values, sample[name].numbers())}"
+        )
 
     def remarks(self, values: Numbers) -> list[str]:
         if values.is_empty():
@@ -168,15 +172,6 @@ def _plain_numbers(a: Any, b: Any) -> tuple[float, float]:
     if abs(a) >= EXACT_INTEGERS or abs(b) >= EXACT_INTEGERS:
         raise KeyError
     return a, b
-
-
-def middle_cell(column: Numbers | Labels, keys: Floats) -> str | None:
-    """The lower median, in the order of `keys`, as text; None if most are missing."""
-    known = int(np.count_nonzero(keys == keys))
-    if 2 * known < len(keys):
-        return None
-    cell = column.cell(int(np.argsort(keys)[(known - 1) // 2]))
-    return f"{cell:.6g}" if isinstance(cell, float) else str(cell)
 
 
 def to_size(value: Any) -> int | float | Moment | None:

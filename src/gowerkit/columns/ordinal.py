@@ -14,9 +14,9 @@ from ..errors import GowerError, Option, Place, listing, suggestion
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
 from ..table.values import TEXT, Label, exact, to_label, unit_of
-from .kind import Coder, Kind, compared, lookup_coder
+from .kind import Coder, Kind, lookup_coder
 from .nominal import label_term
-from .numeric import middle_cell
+from .phrases import median, telling_shift
 
 Method = Literal["levels", "ranks", "podani"]
 METHODS = get_args(Method)
@@ -197,12 +197,16 @@ class Ordinal(Kind):
     def coder(self) -> Coder | None:
         return lookup_coder(self, self.levels)
 
-    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
-        columns = (table[name].labels() for table in (group, everyone))
-        medians = [middle_cell(column, self.encode(column)[0].planes[0]) for column in columns]
-        if None in medians:
-            return super().contrast(group, everyone, name)
-        return compared("median {}", *medians)
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str | None:
+        own, overall = group[name].labels(), everyone[name].labels()
+        return telling_shift(own, self._places(own), overall, self._places(overall))
+
+    def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
+        own = group[name].labels()
+        return None if own.is_empty() else median(own, self._places(own), sample[name].labels())
+
+    def _places(self, values: Labels) -> Floats:
+        return self.encode(values)[0].planes[0]
 
     def scale(self) -> str:
         levels = [str(level) for level in self.levels[:6]]

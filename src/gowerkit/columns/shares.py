@@ -12,7 +12,10 @@ from ..errors import GowerError, Place
 from ..table import Name, Table
 from ..table.column import refuse
 from ..table.values import DURATION, NUMBER
-from .kind import Kind, compared
+from .kind import Kind
+from .phrases import percent, shares_compared
+
+_LEAST_CONTRAST = 0.03
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,11 +77,20 @@ class Shares(Kind):
             for number, plane in enumerate(values)
         ]
 
-    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
-        shares = (np.nansum(self.read(table, name), axis=1) for table in (group, everyone))
-        own, overall = (total / (total.sum() or 1) for total in shares)
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str | None:
+        own, overall = self._mean(group, name), self._mean(everyone, name)
         at = abs(own - overall).argmax()
-        return f"{self.columns[at]} " + compared("makes up {:.0%}", own[at], overall[at])
+        if not own.any() or abs(own - overall)[at] < _LEAST_CONTRAST:
+            return None
+        return shares_compared(f"{self.columns[at]} makes up", own[at], overall[at])
+
+    def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
+        own = self._mean(group, name)
+        return f"{percent(own.max())} {self.columns[own.argmax()]}" if own.any() else None
+
+    def _mean(self, table: Table, name: Name) -> Floats:
+        totals = np.nansum(self.read(table, name), axis=1)
+        return np.asarray(totals / (totals.sum() or 1))
 
     def scale(self) -> str:
         return ", ".join(map(str, self.columns))

@@ -14,8 +14,9 @@ from ..errors import GowerError, Option, Place
 from ..table import Labels, Lists, Name, Table
 from ..table.arrays import from_cells
 from ..table.column import count_within, refuse
-from .kind import Kind, commonest
+from .kind import Kind
 from .nominal import check_same_sort
+from .phrases import commonest, telling_label
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,10 +91,20 @@ class Tags(Kind):
         rows, codes = _distinct_members(values)
         return term.planes[0] + 1j * np.bincount(rows, np.array(hashes, float)[codes], len(values))
 
-    def contrast(self, group: Table, everyone: Table, name: Name) -> str:
-        lists = [self.read(table, name) for table in (group, everyone)]
-        own, overall = (replace(each.members, codes=_distinct_members(each)[1]) for each in lists)
-        return commonest(own, overall, group.rows, everyone.rows) if len(own) else "no tags"
+    def contrast(self, group: Table, everyone: Table, name: Name) -> str | None:
+        own, overall = self._held(group, name), self._held(everyone, name)
+        if not len(own):
+            return "no tags" if len(overall) else None
+        return telling_label(own, overall, group.rows, everyone.rows)
+
+    def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
+        own = self._held(group, name)
+        return commonest(own, self._held(sample, name)) if len(own) else "no tags"
+
+    def _held(self, table: Table, name: Name) -> Labels:
+        """Each tag, once for each row that has it."""
+        lists = self.read(table, name)
+        return replace(lists.members, codes=_distinct_members(lists)[1])
 
     def scale(self) -> str:
         return "" if self.separator is None else f"split at {self.separator!r}"

@@ -1,6 +1,6 @@
 """The three shapes a column takes once read: numbers, labels, or lists of labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -86,6 +86,7 @@ class Labels:
     values: list[Label]
     ordered: bool = False
     categorical: bool = False  # the source's type says that these are labels
+    words: Mapping[Any, str] | None = None  # a file's own spelling of some labels
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -95,6 +96,10 @@ class Labels:
 
     def exact_cell(self, row: int) -> Label | None:
         return self.values[self.codes[row]] if self.codes[row] >= 0 else None
+
+    def word(self, label: Any) -> str:
+        text = f"{label:.6g}" if isinstance(label, float) else str(label)
+        return self.words.get(label, text) if self.words else text
 
     def take(self, rows: Integers) -> "Labels":
         return replace(self, codes=self.codes[rows])

@@ -4,15 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._util.distinct import one_row_each
+from ..._util.distinct import first_copies
 from ...engine.terms import Floats, Integers, Term, blank_rows
 from ...metric.encoding import pair_distances
 from ...neighbors.graphs import Edges
 from ..sums import Patterns
-
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits
 
 
 class Twins(NamedTuple):
@@ -40,7 +37,10 @@ class Twins(NamedTuple):
 def find_twins(terms: list[Term], undefined: float) -> Twins:
     """Twins that could be nearer to another row than to each other stay in groups of their own."""
     rows = np.arange(terms[0].rows)
-    leaders, apart = _first_copies(terms), np.zeros(len(rows))
+    leaders, apart = (
+        first_copies([plane for term in terms for plane in term.planes]),
+        np.zeros(len(rows)),
+    )
     if len(repeated := np.unique(leaders[leaders != rows])):
         own = pair_distances(terms, terms, repeated, repeated)
         apart[repeated] = np.where(own == own, own, undefined)
@@ -58,29 +58,3 @@ def find_twins(terms: list[Term], undefined: float) -> Twins:
         Patterns(terms).constant > 0 and not len(blank_rows(terms))
     )
     return Twins(terms, firsts, of_row, np.bincount(of_row), apart[firsts], undefined, searchable)
-
-
-def _first_copies(terms: list[Term]) -> Integers:
-    """For each row, the first with the same bits."""
-    planes = [plane.view(np.uint64) for term in terms for plane in term.planes]
-    rows, keys = np.arange(terms[0].rows), _hashes(planes)
-    ordered = np.sort(keys)
-    if (ordered[1:] != ordered[:-1]).all():
-        return rows
-    numbers = np.unique(keys, return_inverse=True)[1]
-    leaders = one_row_each(numbers)[numbers]
-    copies = np.flatnonzero(leaders != rows)
-    originals, differ = leaders[copies], np.zeros(len(copies), bool)
-    for plane in planes:
-        differ |= plane[copies] != plane[originals]
-    leaders[copies[differ]] = copies[differ]
-    return leaders
-
-
-def _hashes(planes: list[NDArray[np.uint64]]) -> NDArray[np.uint64]:
-    keys = np.zeros(len(planes[0]), np.uint64)
-    for plane in planes:
-        keys ^= plane
-        keys.byteswap(inplace=True)  # round numbers differ only in their high bits
-        keys *= _MIXER
-    return keys

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._util.distinct import row_hashes
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term
 from ...neighbors.searcher import Neighbors, Searcher
 
 _MOST_TIED = 64  # groups beyond k that share the last place; of more, the seed picks so many
 _CELLS_A_BATCH = 2**21
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Rule(NamedTuple):
@@ -49,11 +49,8 @@ class Voters:
     ) -> None:
         self.classes, self._searcher, self._by_class = classes, None, bool(classes.any())
         # Groups are in the order of a seeded hash of their values, which then settles ties.
-        keys = classes.astype(np.uint64) + np.uint64(seed)
-        for plane in (plane for term in terms for plane in term.planes):
-            keys *= _MIXER
-            keys ^= (keys >> np.uint64(32)) ^ plane.view(np.uint64)
-        keys = (keys ^ keys >> np.uint64(32)) * _MIXER
+        planes = (plane for term in terms for plane in term.planes)
+        keys = row_hashes(planes, classes.astype(np.uint64) + np.uint64(seed))
         order = np.argsort(keys)
         firsts = np.append(True, keys[order[1:]] != keys[order[:-1]])
         self.of_row, self._examples = np.empty(len(keys), np.intp), order[firsts]

@@ -1,5 +1,6 @@
 """What sets each cluster apart."""
 
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,19 +93,14 @@ def find_traits(
     overall, traits = table.take(everyone), []
     for cluster, members in enumerate(groups):
         pulls = {name: each[cluster] * definition.weights[name] for name, each in contrasts.items()}
-        ranked = sorted(pulls, key=lambda name: -pulls[name])[:_MOST_TRAITS]
-        own = table.take(members)
-        traits.append(
-            [
-                Trait(
-                    name,
-                    float(contrasts[name][cluster]),
-                    definition.kinds[name].contrast(own, overall, name),
-                )
-                for name in ranked
-                if pulls[name] > max(0, pulls[ranked[0]] / 20)
-            ]
+        ranked = sorted(pulls, key=lambda name: -pulls[name])[: 2 * _MOST_TRAITS]
+        own, least = table.take(members), max(0, pulls[ranked[0]] / 20)
+        found = (
+            Trait(name, float(contrasts[name][cluster]), text)
+            for name in ranked
+            if pulls[name] > least and (text := definition.kinds[name].contrast(own, overall, name))
         )
+        traits.append(list(islice(found, _MOST_TRAITS)))
     return traits
 
 

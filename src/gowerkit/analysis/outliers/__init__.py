@@ -1,0 +1,1 @@
+"""Rows that are unlike the others, and why."""

@@ -1,0 +1,192 @@
+"""Scores rows by how far they lie from their nearest, under scales that errors cannot spoil."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._util.distinct import first_copies
+from ...columns.numeric import OBSERVED, Numeric
+from ...engine.partials import Partials
+from ...engine.scheduler import Scheduler
+from ...engine.terms import Floats, Integers
+from ...errors import GowerError
+from ...metric.definition import Definition
+from ...metric.encoding import Values, Variables, taken, weighed_copy
+from ...metric.weights import Weights, units
+from ...neighbors.searcher import Searcher
+from ...table import Name
+from .wild import Usual
+
+_LEAST_MEAN = 0.05  # or a column that hardly ever varies would outweigh all others
+_SAMPLE = 2000
+_WILD_WEIGHT = 2.0  # in steps from the median score to the 99th percentile
+
+
+class Scored(NamedTuple):
+    scores: Floats
+    neighbours: Integers  # [row, k] among the table's distinct rows; -1 where there are too few
+
+
+class Judge:
+    """Rows are set beside the k nearest *distinct* rows, so that copies cannot hide each other."""
+
+    def __init__(
+        self, definition: Definition, values: Values, k: int, scheduler: Scheduler
+    ) -> None:
+        quiet = scheduler.quiet()
+        self.usual = {name: Usual.of(definition.kinds[name], own) for name, own in values.items()}
+        self._tamed = self._tame(values)
+        self._definition = _rescaled(definition, self._tamed, self.usual, quiet)
+        self.weights = _balanced(definition, self._definition.means)
+        variables = self._definition.variables(self._tamed)
+        leaders = first_copies([p for terms in variables.values() for t in terms for p in t.planes])
+        is_first = leaders == np.arange(len(leaders))
+        self.firsts, of_row = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[leaders]
+        self._distinct = variables if is_first.all() else taken(variables, self.firsts)
+        self._copies, self._of_row = np.bincount(of_row), of_row
+        self._few = min(10, max(2, len(leaders) // 50))
+        self._k = max(1, min(k, len(self.firsts) - 1))
+        self._searcher = Searcher(weighed_copy(self._distinct, self.weights), quiet)
+        self._values = values
+
+    def of_table(self, scheduler: Scheduler) -> Scored:
+        distances, neighbours = self._searcher.nearest(self._searcher.rows, self._k, scheduler)
+        sample = self._sample()
+        self._calibrate(sample, distances[sample], neighbours[sample])
+        remoteness = self._remoteness(distances, self._distinct, self._copies)
+        scores = self._score(remoteness[self._of_row], self._values)
+        return Scored(scores, neighbours[self._of_row])
+
+    def of_queries(self, values: Values, scheduler: Scheduler) -> Scored:
+        sample = self._sample()
+        self._calibrate(sample, *self._search(taken(self._distinct, sample), scheduler.quiet())[:2])
+        variables = self._encode(values)
+        distances, neighbours, copies = self._search(variables, scheduler)
+        return Scored(
+            self._score(self._remoteness(distances, variables, copies), values), neighbours
+        )
+
+    def parts(self, values: Values, neighbours: Integers) -> dict[Name, tuple[float, float]]:
+        """For one row, what each variable adds to its score: as a wild value, and as a misfit."""
+        near = self._encode(values), taken(self._distinct, neighbours)
+        partials = Partials(near[0].values(), near[1].values()).between(
+            np.zeros(len(neighbours), np.intp), np.arange(len(neighbours)), Scheduler(1)
+        )
+        parts = {}
+        for (name, own), apart in zip(values.items(), partials, strict=True):
+            wild, gap = self.usual[name].wildness(own), self.usual[name].kind.gaps(own)[0]
+            excess = 0 if gap else np.nan_to_num(_mean(apart) - self._typical[name])
+            parts[name] = (
+                0.0 if wild is None else float(self._wild_step * wild[0]),
+                float(self.weights[name] * excess / self._scale),
+            )
+        return parts
+
+    def _tame(self, values: Values) -> Values:
+        return {name: self.usual[name].tame(own) for name, own in values.items()}
+
+    def _encode(self, values: Values) -> Variables:
+        return self._definition.variables(self._tame(values), self._tamed)
+
+    def _sample(self) -> Integers:
+        """Distinct rows, as often as the table has them."""
+        rows = len(self._of_row)
+        if rows <= _SAMPLE:
+            return self._of_row
+        return self._of_row[np.random.default_rng(0).choice(rows, _SAMPLE, replace=False)]
+
+    def _search(
+        self, variables: Variables, scheduler: Scheduler
+    ) -> tuple[Floats, Integers, Integers]:
+        """Other rows' neighbours without their own copy in the table, and its number of rows."""
+        queries = self._searcher.queries(weighed_copy(variables, self.weights), scheduler.quiet())
+        distances, found = self._searcher.nearest(queries, self._k + 1, scheduler)
+        # With averaged gaps, a copy is as far away as the gaps cost.
+        is_copy = distances[:, 0] <= self._gap_costs(variables, self._fills()) * (1 + 1e-6)
+        kept = np.arange(self._k) + is_copy[:, None]
+        copies = np.where(is_copy, self._copies[found[:, 0]], 1)
+        return np.take_along_axis(distances, kept, 1), np.take_along_axis(found, kept, 1), copies
+
+    def _calibrate(self, rows: Integers, distances: Floats, neighbours: Integers) -> None:
+        """Learn from these distinct rows how far a row usually is from its neighbours."""
+        own, found = taken(self._distinct, rows), neighbours >= 0
+        pairs = np.nonzero(found)[0]
+        partials = np.zeros((len(own), 0))
+        if len(pairs):
+            others = taken(self._distinct, neighbours[found])
+            partials = Partials(own.values(), others.values()).between(
+                pairs, np.arange(len(pairs)), Scheduler(1)
+            )
+        self._typical = {
+            name: float(np.nan_to_num(_mean(apart[~terms[0].missing()[pairs]])))
+            for (name, terms), apart in zip(own.items(), partials, strict=True)
+        }
+        self._scale = 1.0
+        remoteness = self._remoteness(distances, own, self._copies[rows])
+        self._scale = float(np.median(remoteness)) or float(remoteness.mean()) or 1.0
+        self._wild_step = _WILD_WEIGHT * max(0.5, np.quantile(remoteness, 0.99) / self._scale - 1)
+
+    def _fills(self) -> dict[Name, float]:
+        averaged = self._definition.missing == "average"
+        return {name: mean for name, mean in self._definition.means.items() if mean and averaged}
+
+    def _gap_costs(self, variables: Variables, costs: dict[Name, float]) -> Floats:
+        total = np.zeros(next(iter(variables.values()))[0].rows)
+        for name, cost in costs.items():
+            if (gaps := variables[name][0].missing()).any():
+                total += gaps * (self.weights[name] * cost)
+        return total
+
+    def _remoteness(self, distances: Floats, variables: Variables, copies: Integers) -> Floats:
+        """The mean distance to the neighbours, as if each gap fitted them as values usually do."""
+        refunds = {name: fill - self._typical[name] for name, fill in self._fills().items()}
+        apart = np.nan_to_num(_mean(distances.T) - self._gap_costs(variables, refunds)).clip(0)
+        return np.asarray(apart * np.minimum(1, self._few / copies) / self._scale)
+
+    def _score(self, remoteness: Floats, values: Values) -> Floats:
+        wildest = np.zeros(len(remoteness))
+        for name, own in values.items():
+            if (wild := self.usual[name].wildness(own)) is not None:
+                np.maximum(wildest, wild, out=wildest)
+        return np.asarray(remoteness + self._wild_step * wildest)
+
+
+def _mean(values: Floats) -> Floats:
+    """Along the first axis, of those that are known."""
+    known = values == values
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(known, values, 0).sum(axis=0) / known.sum(axis=0))
+
+
+def _rescaled(
+    definition: Definition, tamed: Values, usual: dict[Name, Usual], scheduler: Scheduler
+) -> Definition:
+    """With the ranges that were not given, and all means, taken from the tamed values."""
+    kinds = dict(definition.kinds)
+    for name, own in tamed.items():
+        kind = kinds[name]
+        if usual[name].fences and isinstance(kind, Numeric) and kind.basis == OBSERVED:
+            kinds[name] = Numeric(log=kind.log).fit([own])
+    rescaled = replace(definition.deciding("average"), kinds=kinds, means={})
+    return rescaled.measuring(tamed, tamed, scheduler)
+
+
+def _balanced(definition: Definition, means: dict[Name, float | None]) -> Weights:
+    """Each variable adds its given weight to the mean distance, whatever its spread."""
+    given = {name: definition.weights[name] for name in means}
+    counted = units(definition.kinds, definition.groups).values()
+    shares = {
+        name: definition.weights[name] * (s.mean or 0) for name, s in definition.summaries.items()
+    }
+    totals = [total for members in counted if (total := sum(shares.get(m, 0) for m in members))]
+    if len(totals) > 1 and math.isclose(min(totals), max(totals)):  # they are balanced already
+        given = {name: shares[name] for name in means}
+    weights = {
+        name: given[name] / max(mean or 1, _LEAST_MEAN) * (mean is not None)
+        for name, mean in means.items()
+    }
+    if not (total := sum(weights.values())):
+        raise GowerError("No two rows have values that can be compared, so none is unusual.")
+    return {name: weight / total for name, weight in weights.items()}

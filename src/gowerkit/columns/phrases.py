@@ -1,0 +1,111 @@
+"""Words for what a group of rows has. They never quote a value that only a few rows hold."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..table import Labels, Numbers
+from ..table.column import Floats
+from ..table.values import DURATION, NANOSECONDS, NUMBER, Moment
+
+_FEWEST_HOLDERS = 5
+_LEAST_SHIFT = 0.15  # Cliff's delta: how much likelier a member is above a row than below it
+_LEAST_ARC = 0.25  # Cohen's h, between two shares
+_STEPS_OF_TIME = [NANOSECONDS[unit] for unit in ("D", "h", "m", "s", "ms")]
+
+
+def fewest_holders(rows: int) -> int:
+    """The rows of a table that must share a value before it may be quoted."""
+    return min(_FEWEST_HOLDERS, max(2, math.ceil(rows / 4)))
+
+
+def shares_compared(what: str, own: float, overall: float) -> str:
+    return f"{what} {percent(own)} (all rows: {percent(overall)})"
+
+
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def telling_label(group: Labels, everyone: Labels, group_rows: int, all_rows: int) -> str | None:
+    """The label, or the gap, that the group has in greatest excess."""
+    held = np.append(everyone.counts, 0)[group.find(everyone.positions, -1)]
+    own = np.append(group.counts, (group.codes < 0).sum()) / group_rows
+    overall = np.append(held, (everyone.codes < 0).sum()) / all_rows
+    arcs = 2 * (np.arcsin(np.sqrt(own.clip(0, 1))) - np.arcsin(np.sqrt(overall.clip(0, 1))))
+    quotable = np.append(np.maximum(group.counts, held) >= fewest_holders(all_rows), own[-1] > 0.5)
+    telling = quotable & (arcs >= max(_LEAST_ARC, 2 / math.sqrt(group_rows)))
+    if not telling.any():
+        return None
+    best = int(np.where(telling, own - overall, -1).argmax())
+    if best == len(group.values):
+        return shares_compared("missing in", own[best], overall[best])
+    if set(map(repr, everyone.used())) == {"0", "1"}:
+        ones = (each.spread(each.find({1: 1}, 0)) == 1 for each in (group, everyone))
+        return shares_compared("1 in", *(float(each.mean()) for each in ones))
+    return shares_compared(f"{group.word(group.values[best])} in", own[best], overall[best])
+
+
+def telling_shift(
+    group: Numbers | Labels, keys: Floats, everyone: Numbers | Labels, all_keys: Floats
+) -> str | None:
+    """How the group's values are higher or lower than all rows', in the order of the keys."""
+    ordered, own = np.sort(all_keys[all_keys == all_keys]), keys[keys == keys]
+    if 2 * len(own) < len(keys) or not len(ordered) or np.count_nonzero(np.diff(ordered)) < 2:
+        return telling_label(group.labels(), everyone.labels(), len(keys), len(all_keys))
+    places = np.searchsorted(ordered, own) + np.searchsorted(ordered, own, "right")
+    shift = places.mean() / len(ordered) - 1
+    if abs(shift) < _LEAST_SHIFT:
+        return None
+    typical, usual = median(group, keys, everyone), median(everyone, all_keys, everyone)
+    if typical != usual:
+        return f"median {typical} (all rows: {usual})"
+    middle = ordered[(len(ordered) - 1) // 2]
+    beyond = (float((np.sign(each - middle) == np.sign(shift)).mean()) for each in (own, ordered))
+    return shares_compared(f"{'above' if shift > 0 else 'below'} {usual} in", *beyond)
+
+
+def commonest(group: Labels, everyone: Labels) -> str | None:
+    """The group's commonest label, if it may be quoted."""
+    if not group.counts.any():
+        return None
+    label = group.values[group.counts.argmax()]
+    held = np.append(everyone.counts, 0)[everyone.positions.get(label, -1)]
+    return group.word(label) if held >= fewest_holders(len(everyone)) else None
+
+
+def median(column: Numbers | Labels, keys: Floats, everyone: Numbers | Labels) -> str:
+    """The lower median in the order of `keys`, of which one at least is known."""
+    row = np.argsort(keys)[(np.count_nonzero(keys == keys) - 1) // 2]
+    return rounded(column, int(row), everyone)
+
+
+def rounded(column: Numbers | Labels, row: int, everyone: Numbers | Labels) -> str:
+    """A cell, to about a hundredth of all rows' spread unless many of them share it."""
+    cell: Any = column.exact_cell(row)
+    if isinstance(column, Labels) and isinstance(cell, str | bool):
+        return column.word(cell)
+    numbers = everyone.numbers()
+    known = numbers.values[~numbers.gaps()]
+    own = column.take(np.array([row])).numbers().values[0]
+    if not len(known) or (known == own).sum() >= fewest_holders(len(numbers)):
+        return f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+    low, high = np.quantile(known / 2, [0.1, 0.9]).tolist()
+    fine = ((high - low) or np.ptp(known / 2) or abs(own) or 1) / 10
+    if numbers.unit != NUMBER:
+        return str(_rounded_moment(cell, fine * 1000))
+    digits = -math.floor(math.log10(fine))
+    # A small value among large ones keeps two figures.
+    digits = max(digits, 1 - math.floor(math.log10(abs(cell)))) if cell else digits
+    return f"{round(cell, digits):.12g}"
+
+
+def _rounded_moment(moment: Moment, fine: float) -> Moment:
+    step = next((step for step in _STEPS_OF_TIME if step <= fine), 1)
+    half = step // 2 if moment.unit == DURATION else 0  # a date stays on its own day
+    return replace(moment, nanoseconds=(moment.nanoseconds + half) // step * step)
