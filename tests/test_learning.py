@@ -131,7 +131,7 @@ def test_a_rare_class_and_thousands_of_labels():
     X, rare = table.drop(columns="y"), table["x"] > 0.997
     model = gks.GowerKNeighborsClassifier(**SUPERVISED).fit(X[:9000], rare[:9000])
     assert model.predict(X[9000:])[rare[9000:]].mean() > 0.7
-    codes = (table["x"] * 2000).astype(int).astype(str)
+    codes = "c" + (table["x"] * 2000).astype(int).astype(str)
     filled = gk.impute(X.assign(code=codes.mask(table.index < 300)))["code"]
     assert (filled[:300] == codes[:300]).mean() > 0.6
 

@@ -6,7 +6,7 @@ from ..engine.lanes import LANES
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Mask, Term, blank_rows
 from .graphs import Adjacency
-from .result import Neighbors
+from .result import Neighbors as Neighbors
 from .tasks import find_nearest, find_within
 from .tree import NO_CLASS, Arranged, arrange, grow_tree, restrict
 

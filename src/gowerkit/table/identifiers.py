@@ -55,6 +55,8 @@ def is_named_as_key(name: Name) -> bool:
 
 @lru_cache(maxsize=4096)
 def _role(name: Name) -> re.Pattern[str] | None:
+    if name in ("x", "y", "z", "t"):  # but X is what R calls row names that it reads back
+        return _STEPPED
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", str(name)[:200])
     words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
     return next((r for r in (_KEY, _SERIAL, _PERSONAL, _STEPPED) if r.fullmatch(words)), None)
