@@ -125,3 +125,9 @@ def test_the_library_is_silent_about_measurements_and_codes():
         "size": pd.Categorical((ROWS % 50).astype(str)),
     }
     assert len(gk.fit(PLAIN.assign(**MEASUREMENTS, **codes)).columns) == 16
+
+
+def test_descriptions_follow_the_same_rule(command):
+    PLAIN.assign(year=ROWS + 1700, day=[f"2024-01-{at % 5 + 1:02}" for at in ROWS]).to_parquet("t")
+    said = "".join(command("describe t"))
+    assert (said.count("dates as text"), said.count("identifier")) == (1, 0)

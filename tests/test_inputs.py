@@ -197,3 +197,12 @@ import polars as pl, gowerkit as gk
 assert gk.condensed(pl.DataFrame({"a": [1, None, 3], "b": ["x", "y", "x"]})).tolist() == [1, .5, 1]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_lazy_table_is_filled_as_the_frame_that_it_gives():
+    from gowerkit.sklearn import GowerImputer
+
+    table = pl.DataFrame({"x": [0, 1, 9], "y": [5, None, 7]})
+    for lazy in table.lazy, table.to_arrow().to_reader, lambda: duckdb.from_arrow(table.to_arrow()):
+        assert pl.DataFrame(gk.impute(lazy(), 1))["y"].to_list() == [5, 5, 7]
+        assert GowerImputer().fit(lazy()).n_features_in_ == 2

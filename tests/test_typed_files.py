@@ -144,3 +144,11 @@ def test_a_saved_model_suits_the_file_as_python_reads_it(command, frame):
     for table in pd.read_csv("t.csv"), gk.read("t.csv"):
         assert gk.load("m.json").predict(table).tolist() == labels
     assert command("cluster t.csv --model m.json")[0] == output
+
+
+@pytest.mark.parametrize("words", [["Yes", "no"], ["Y", "N"]])
+def test_a_model_of_yes_and_no_suits_the_file_as_pandas_reads_it(command, frame, words):
+    frame.assign(smokes=words * (len(frame) // 2)).to_csv("t.csv", index=False)
+    command("cluster t.csv -k 3 --save m.json -o labels.npy")
+    for table in pd.read_csv("t.csv"), gk.read("t.csv"):
+        assert gk.load("m.json").predict(table).tolist() == np.load("labels.npy").tolist()

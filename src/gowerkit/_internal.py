@@ -19,4 +19,4 @@ from .pairwise import checked_precision
 from .table import Table, read_record, read_rows, read_table
 from .table.doubts import doubt_about, held_as_text, plain_kind
 from .table.row_labels import read_labels
-from .table.table import record_fields
+from .table.table import collect, record_fields

@@ -9,6 +9,7 @@ from ..engine.terms import Term
 from ..errors import GowerError, Option, Place, declaration, listing
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
+from ..table.truth import as_booleans
 from ..table.values import Label, to_label
 from .kind import Coder, Kind, lookup_coder
 from .nominal import label_term
@@ -42,7 +43,10 @@ class Binary(Kind):
         return replace(self, asymmetric=bool(self.asymmetric), present=to_label(self.present))
 
     def read(self, table: Table, name: Name) -> Labels:
-        return table[name].labels()
+        column = table[name].labels()
+        # A file's yes and no are booleans to gowerkit.read, and text to other readers.
+        is_truth = bool(self.labels) and all(isinstance(label, bool) for label in self.labels)
+        return as_booleans(column) if is_truth else column
 
     def fit(self, parts: Sequence[Labels]) -> Self:
         labels = tuple(sorted(self._two_labels(parts), key=str))

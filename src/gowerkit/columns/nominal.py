@@ -11,7 +11,7 @@ from ..engine import forms
 from ..engine.terms import Integers, Term
 from ..errors import GowerError, Place
 from ..table import Labels, Name, Table
-from ..table.column import reads_as_number
+from ..table.doubts import doubt_about
 from ..table.values import BOOLEAN, NUMBER, TEXT, Label
 from .kind import Coder, Kind
 
@@ -36,11 +36,9 @@ class Nominal(Kind):
         return Coder(Term(forms.Label, ()), _plain_labels)
 
     def remarks(self, values: Labels) -> list[str]:
-        used, rows = values.used(), int(values.counts.sum())
-        if rows >= 10 and len(used) > 0.9 * rows:
-            return ["looks like an identifier: nearly every row has its own label"]
-        if len(used) > 10 and values.units == {TEXT} and all(reads_as_number(str(x)) for x in used):
-            return ["holds numbers as text, which are compared as labels"]
+        if doubt := doubt_about(values.place.column, values):
+            return [doubt]
+        used = values.used()
         spellings: dict[str, Label] = {}
         for label in used if values.units == {TEXT} and len(used) <= 1000 else ():
             plain = unicodedata.normalize("NFKC", str(label)).casefold().strip(" .")

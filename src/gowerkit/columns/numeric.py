@@ -14,6 +14,7 @@ from ..errors import GowerError, Option, Part, Place
 from ..table import Column, Name, Numbers, Table
 from ..table.arrays import PLAIN_NUMBERS
 from ..table.column import refuse
+from ..table.doubts import doubt_about
 from ..table.values import DURATION, EXACT_INTEGERS, NUMBER, Moment, exact, to_label
 from .kind import Coder, Kind
 from .nominal import label_term, mismatch
@@ -145,13 +146,12 @@ class Numeric(Kind):
     def remarks(self, values: Numbers) -> list[str]:
         if values.is_empty():
             return []
+        if doubt := doubt_about(values.place.column, values):
+            return [doubt]
         known = _comparable([values])[0]
         known = known[~np.isnan(known)]
         if len(known) < 10:
             return []
-        might_count = values.unit == NUMBER and known[-1] - known[0] == len(known) - 1
-        if might_count and (np.diff(known) == 1).all():
-            return ["looks like an identifier: it counts up the rows"]
         if self.basis not in (OBSERVED, ZERO_IQR):
             return []
         known.sort()

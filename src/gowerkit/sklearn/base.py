@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .. import Gower
-from .._internal import Missing, Table, read_table
+from .._internal import Missing, Table, collect, read_table
 from .._util.machine import usable_cpus
 from ..errors import GowerError
 
@@ -99,4 +99,6 @@ def as_table(X: Any) -> Any:
         return X
     if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype.names):
         return X
+    if (frame := collect(X)) is not None:
+        return frame
     return check_array(X, dtype=None, ensure_all_finite=False)

@@ -30,6 +30,7 @@ def cells_at(column: Any, rows: Integers) -> list[Any]:
 
 def with_cells(data: Any, table: Table, changes: Mapping[Name, Change]) -> Any:
     """`table` is `data` as it was read."""
+    data = data if table.collected is None else table.collected
     if isinstance(data, list | tuple):
         return _changed_records(data, table, changes)
     columns = {name: _changed(table.raw(name), *change) for name, change in changes.items()}

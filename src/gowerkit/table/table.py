@@ -124,7 +124,7 @@ def read_table(data: Any, title: str = "") -> Table:
     if isinstance(frame, nw.DataFrame):
         native = frame.to_native()
         return Table(frame.columns, len(frame), native.__getitem__, title)
-    if (collected := _collected(data)) is not None:
+    if (collected := collect(data)) is not None:
         table = read_table(collected, title)
         table.collected = collected
         return table
@@ -137,7 +137,7 @@ def read_table(data: Any, title: str = "") -> Table:
     raise GowerError(f"A {type(data).__name__} cannot be used as a table. {remedy}")
 
 
-def _collected(data: Any) -> Any:
+def collect(data: Any) -> Any:
     """The rows of a Polars lazy frame, a DuckDB relation or any other Arrow stream of records."""
     if is_polars_lazyframe(data):
         return data.collect()
