@@ -21,7 +21,7 @@ UNTOUCHED = ["mlc_churn", "hotel_rates", "Sacramento", "CPS1988"]
 
 
 def wild(table, rows, random):
-    """One number in each row is put 1 to 10 times its column's spread beyond the 99th percentile."""
+    """One number in each row is put 1 to 10 spreads beyond its 99th percentile."""
     numeric = [name for name in table.select_dtypes("number") if table[name].nunique() > 10]
     table = table.astype(dict.fromkeys(numeric, float))
     low, high = table[numeric].quantile(0.01), table[numeric].quantile(0.99)
@@ -55,9 +55,9 @@ DETECTORS = {
 
 
 def planted(detectors=DETECTORS):
-    """The area under the ROC curve for errors planted in 2% of at most 4,000 rows: first wild values,
-    then rows whose every cell comes from another row. The peers get standardised numbers and one-hot
-    labels. † marks the tables that the method was not tuned on."""
+    """The area under the ROC curve for errors planted in 2% of at most 4,000 rows: first wild
+    values, then rows whose every cell comes from another row. The peers get standardised numbers
+    and one-hot labels. † marks the tables that the method was not tuned on."""
     found = []
     for name in PLANTED_IN + UNTOUCHED:
         table, random = tables.real(name), np.random.default_rng(0)
@@ -96,7 +96,7 @@ def outlier_time():
 
 CLUSTERBOOT = """
 x <- read.csv(commandArgs(TRUE), stringsAsFactors = TRUE)
-took <- system.time(found <- fpc::clusterboot(cluster::daisy(x, "gower"), B = 100, distances = TRUE,
+took <- system.time(found <- fpc::clusterboot(cluster::daisy(x, "gower"), 100, distances = TRUE,
   bootmethod = "boot", clustermethod = fpc::claraCBI, k = 4, usepam = TRUE, seed = 1, count = FALSE))
 cat(took[["elapsed"]], sort(found$bootmean))
 """

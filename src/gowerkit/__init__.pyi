@@ -1,3 +1,5 @@
+from .analysis.assessment.assess import assess as assess
+from .analysis.assessment.verdict import Assessment as Assessment
 from .analysis.embedding import Embedding as Embedding
 from .analysis.embedding import pcoa as pcoa
 from .analysis.hierarchy.cutting import cut as cut

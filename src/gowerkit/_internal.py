@@ -1,11 +1,13 @@
 """All that the adapters may use beyond the public names, `errors` and `_util`."""
 
+from .analysis.assessment.assess import quick_assessment
 from .analysis.hierarchy.cutting import checked_merges
 from .analysis.imputation.donors import Donors, Method
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target
 from .analysis.learning.voters import Rule
 from .analysis.medoids import piecewise as piecewise_medoids
+from .analysis.medoids.clustering import applied
 from .columns.choice import SHORTHANDS, Declared, declared_kinds
 from .engine.jit import on_first_compile
 from .engine.scheduler import Progress, Scheduler, spans

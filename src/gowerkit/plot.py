@@ -1,7 +1,6 @@
 """Matplotlib pictures. Each draws on `ax`, or on a new figure, and returns the axes."""
 
 from collections.abc import Sequence
-from itertools import count
 from typing import Any, Unpack
 
 import numpy as np
@@ -361,9 +360,11 @@ def colour(cluster: int) -> str:
 
 
 def _colours(names: list[Any]) -> list[str]:
-    """The label -1 is for rows in no cluster, which are grey and take no cluster's colour."""
-    numbers = count()
-    return [_FAINT if name == -1 else colour(next(numbers)) for name in names]
+    """The label -1 is for rows in no cluster, which are grey. Cluster numbers keep their colour."""
+    numbered = all(type(name) is int and name >= -1 for name in names)
+    return [
+        _FAINT if name == -1 else colour(name if numbered else at) for at, name in enumerate(names)
+    ]
 
 
 def _axes(ax: Axes | None) -> Axes:

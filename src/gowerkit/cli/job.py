@@ -15,6 +15,7 @@ from .._internal import Table, declared_kinds, read_table, with_missing
 from .._util.result_table import counted
 from ..errors import GowerError
 from ..io.cells.declared import with_typed_labels
+from ..io.cells.spelling import words_for_truths
 from ..io.source import Source
 from .declarations import fitting_options, names_in
 from .doubts import JUDGED_ROWS, notes_on_tags, settle_doubts
@@ -63,7 +64,14 @@ class Job:
     @cached_property
     def columns(self) -> Table:
         """The table as the library reads it, so that fitting and the job share that work."""
-        return read_table(self.table)
+        return self.as_worded(self.source, self.table)
+
+    def as_worded(self, source: Source, typed: pl.DataFrame) -> Table:
+        """A typed table whose truth values are quoted in the words of its file."""
+        table = read_table(typed)
+        for name, words in words_for_truths(source, typed).items():
+            table[name].labels().words = words
+        return table
 
     def other_table(self, path: str, title: str) -> tuple[Source, pl.DataFrame]:
         """A second file, with each column read as the first file's is."""

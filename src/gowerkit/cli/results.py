@@ -9,24 +9,28 @@ from .. import Neighbors
 from ..errors import GowerError
 from ..io.cells.spelling import as_written
 from ..io.formats import parquet
-from ..io.source import UNNAMED, UNNAMED_INDEXES
+from ..io.source import UNNAMED, UNNAMED_INDEXES, Source
 from ..io.writing import writer_for
 from .job import Job
 
 
-def require_free(job: Job, names: Iterable[str]) -> None:
+def require_free(source: Source, names: Iterable[str]) -> None:
     for name in names:
-        if name in job.source.cells:
+        if name in source.cells:
             raise GowerError(
-                f"{job.source.name} already has a column {name!r}. Choose another with --column."
+                f"{source.name} already has a column {name!r}. Choose another with --column."
             )
 
 
 def input_rows(job: Job, filled: pl.DataFrame | None = None) -> pl.DataFrame:
     """FILE's rows as the output should have them, with the gaps that `filled` has filled."""
     filled = job.table if filled is None else filled
-    rows = as_written(job.source, job.table, filled, writer_for(job.options.output).is_text)
-    if job.source.index[:1] and (index := job.source.index[0]) in (UNNAMED, *UNNAMED_INDEXES):
+    return rows_as_given(job, job.source, job.table, filled)
+
+
+def rows_as_given(job: Job, source: Source, read: pl.DataFrame, filled: pl.DataFrame) -> pl.DataFrame:
+    rows = as_written(source, read, filled, writer_for(job.options.output).is_text)
+    if source.index[:1] and (index := source.index[0]) in (UNNAMED, *UNNAMED_INDEXES):
         return rows.select(pl.col(index).alias(row_names_title(job)), pl.exclude(index))
     return rows
 

@@ -14,6 +14,7 @@ from ..table import Labels, Name, Table
 from ..table.doubts import doubt_about
 from ..table.values import BOOLEAN, NUMBER, TEXT, Label
 from .kind import Coder, Kind
+from .phrases import fewest_holders
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +44,9 @@ class Nominal(Kind):
         for label in used if values.units == {TEXT} and len(used) <= 1000 else ():
             plain = unicodedata.normalize("NFKC", str(label)).casefold().strip(" .")
             if spellings.setdefault(plain, label) != label:
+                held = values.counts[[values.positions[x] for x in (spellings[plain], label)]]
+                if held.max() < fewest_holders(len(values)):
+                    return ["has labels that differ only in case or spacing"]
                 return [f"has both {spellings[plain]!r} and {label!r}, which count as different"]
         return []
 

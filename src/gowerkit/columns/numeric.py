@@ -22,6 +22,7 @@ from .phrases import median, telling_shift
 
 GIVEN, OBSERVED, IQR, ZERO_IQR = "given", "observed", "iqr", "zero iqr"
 _EXTREME = 2**200
+_MOST_CODES = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,10 +139,11 @@ class Numeric(Kind):
         return telling_shift(own, own.values, overall, overall.values)
 
     def typical(self, group: Table, table: Table, sample: Table, name: Name) -> str | None:
-        own = group[name].numbers()
-        return (
-            None if own.is_empty() else f"about {median(own, own.values, sample[name].numbers())}"
-        )
+        own, overall = group[name].numbers(), sample[name].numbers()
+        if own.is_empty():
+            return None
+        is_coded = len(overall.labels().values) <= _MOST_CODES
+        return "about " * (not is_coded) + median(own, own.values, overall)
 
     def remarks(self, values: Numbers) -> list[str]:
         if values.is_empty():

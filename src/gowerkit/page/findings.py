@@ -1,30 +1,16 @@
 """What the report says about a table."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import gowerkit as gk
 
-from .._internal import Table
+from .._internal import Table, quick_assessment
 
-NEIGHBOURS, _MOST_UNUSUAL = 5, 9
-
-
-class Unusual(NamedTuple):
-    row: int
-    cluster: int
-    score: float  # the mean distance to its nearest rows
-    neighbour: int
-    explained: gk.Explanation
-
-    @property
-    def reasons(self) -> list[dict[str, Any]]:
-        """The few columns that make most of its distance from the neighbour."""
-        largest = sorted(self.explained, key=lambda part: -part["contribution"])[:3]
-        return [part for part in largest if part["contribution"] > self.explained.distance / 20]
+_MOST_UNUSUAL = 9
 
 
 @dataclass(frozen=True)
@@ -32,12 +18,19 @@ class Findings:
     """Positions are those of the whole table. Arrays hold only the rows that are in a cluster."""
 
     clusters: gk.Clustering
+    is_saved: bool  # the clusters were not found in this table
     members: Table  # the rows that are in a cluster
     labels: NDArray[np.int64]
     silhouettes: NDArray[np.float64] | None  # if there are two clusters or more
+    assessment: gk.Assessment | None
     space: gk.Embedding | None  # if there are three rows or more
-    unusual: list[Unusual]
-    usual_score: float
+    unusual: list[dict[str, Any]]
+
+    def worded(self, column: Any, value: Any) -> Any:
+        """A truth value as the file spells it."""
+        if isinstance(value, bool) and column in self.members:
+            return self.members[column].labels().word(value)
+        return value
 
     def silhouette_of(self, cluster: int) -> float:
         assert self.silhouettes is not None
@@ -52,27 +45,20 @@ class Findings:
         return unused if len(unused) < len(self.members.names) else []
 
 
-def examine(table: Table, clusters: gk.Clustering, **execution: Any) -> Findings:
+def examine(table: Table, clusters: gk.Clustering, is_saved: bool, **execution: Any) -> Findings:
     positions = np.flatnonzero(clusters.labels >= 0)
     if len(positions) < 2:
         raise gk.GowerError("A report needs at least two rows that have a value.")
     members = table if len(positions) == table.rows else table.take(positions)
-    labels, metric = clusters.labels[positions], clusters.metric
-    job: dict[str, Any] = {"metric": metric, **execution}
-    distances, indices = gk.nearest(members, k=min(NEIGHBOURS, members.rows - 1), **job)
-    scores = np.nansum(distances, axis=1) / (indices >= 0).sum(axis=1).clip(1)
-    unusual = []
-    for at in np.argsort(-scores, kind="stable")[:_MOST_UNUSUAL]:
-        if scores[at] > 0:
-            row, neighbour = int(positions[at]), int(positions[indices[at, 0]])
-            explained = metric.explain(*(table.take(np.array([each])) for each in (row, neighbour)))
-            unusual.append(Unusual(row, int(labels[at]), float(scores[at]), neighbour, explained))
+    labels = clusters.labels[positions]
+    job: dict[str, Any] = {"metric": clusters.metric, **execution}
     return Findings(
         clusters,
+        is_saved,
         members,
         labels,
-        gk.silhouette(members, labels, **job) if clusters.k > 1 else None,
+        gk.silhouette(members, labels, **job) if np.ptp(labels) else None,
+        quick_assessment(table, clusters, **execution),
         gk.pcoa(members, **job) if members.rows > 2 else None,
-        unusual,
-        float(np.median(scores)),
+        [row for row in gk.outliers(table, **job).top(_MOST_UNUSUAL) if row["reasons"]],
     )

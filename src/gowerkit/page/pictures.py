@@ -30,8 +30,6 @@ def draw_pictures(found: Findings) -> dict[str, str]:
         drawn["scores"] = _picture(partial(plot.scores, found.clusters), 3)
     if found.silhouettes is not None:
         drawn["silhouettes"] = _picture(partial(plot.silhouettes, found.silhouettes, labels), 3)
-    if found.unusual:
-        drawn["unusual"] = _picture(partial(plot.explanation, found.unusual[0].explained), for_bars)
     if not all(map(math.isnan, metric.describe()["share"])):
         drawn["shares"] = _picture(partial(plot.shares, metric), for_bars)
     return drawn

@@ -6,7 +6,7 @@ from typing import Any
 from .. import __version__, plot
 from .._util.result_table import cell_text, counted
 from ..errors import needing
-from .findings import NEIGHBOURS, Findings
+from .findings import Findings
 from .pictures import draw_pictures
 
 with needing("plot"):
@@ -34,7 +34,6 @@ def render(
         title=title,
         name_of=name_of,
         notes=notes,
-        neighbours=NEIGHBOURS,
         version=__version__,
     )
     return page.encode(errors="replace")

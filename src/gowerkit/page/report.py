@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Unpack
 
 import gowerkit as gk
 
-from .._internal import Options, Progress, Table, declared_kinds, read_table
+from .._internal import Options, Progress, Table, applied, declared_kinds, read_table
 from .._util.atomic_files import PathLike, replacing, require_writable
 from ..errors import GowerError, GowerWarning, warn
 from .findings import examine
@@ -29,6 +29,7 @@ def report(
     path: PathLike,
     k: int | Iterable[int] | None = None,
     *,
+    model: gk.Clustering | None = None,
     seed: int = 0,
     id: Any = None,
     title: str | None = None,
@@ -39,8 +40,8 @@ def report(
 ) -> gk.Clustering:
     """Write one HTML page that explains a table's clusters and its most unusual rows.
 
-    The page has no scripts and loads nothing. It quotes the values of the medoids, of the unusual
-    rows and of their nearest rows. It needs the extra `plot`.
+    The page has no scripts and loads nothing. It quotes the values of the medoids, and the odd
+    values of the unusual rows. It needs the extra `plot`.
 
     Parameters
     ----------
@@ -50,6 +51,8 @@ def report(
         Where to write the page, ending in ".html". It appears whole or not at all.
     k : int or iterable of int, optional
         The number of clusters, or several to choose from by mean silhouette. By default, 2 to 8.
+    model : Clustering, optional
+        Clusters found earlier, to describe as this table's rows fill them.
     seed : int, default 0
         As for `kmedoids`.
     id : column name, optional
@@ -84,12 +87,18 @@ def report(
     table = read_table(table)
     name_of = None if id is None else table[id].cell
     job: dict[str, Any] = {"threads": threads, "progress": progress}
-    if metric is None:
+    if model is not None:
+        if not isinstance(model, gk.Clustering) or k is not None or metric or options:
+            raise GowerError(
+                "model must come from gowerkit.kmedoids or load. It fixes the clusters and the "
+                "distance, so leave out k, metric and the options of fit."
+            )
+    elif metric is None:
         if id is not None and id not in declared_kinds(options.get("columns")):
             options["columns"] = {id: "ignore", **(options.get("columns") or {})}
         metric, options = gk.fit(table, **options, **job), {}
     title = "Clusters in the table" if title is None else title
-    page = make_page(table, k, seed, title, name_of, str, metric=metric, **job, **options)
+    page = make_page(table, model or k, seed, title, name_of, str, metric=metric, **job, **options)
     for warning in page.warnings:
         warn(*warning.parts)
     with replacing(path) as draft:
@@ -104,7 +113,7 @@ def check_page_name(path: PathLike) -> None:
 
 def make_page(
     table: Table,
-    k: int | Iterable[int] | None,
+    clusters: gk.Clustering | int | Iterable[int] | None,
     seed: int,
     title: str,
     name_of: Callable[[int], Any] | None,
@@ -114,17 +123,24 @@ def make_page(
     progress: Progress,
     **distance: Any,
 ) -> Page:
-    """`name_of` identifies the row at a position, and `worded` gives the text of a warning."""
+    """`clusters` are saved ones, or the k to find. `name_of` identifies the row at a position, and
+    `worded` gives the text of a warning."""
     from .rendering import render  # not above, so that help(report) needs no extra
 
     if table.rows < 2:
         raise GowerError("A report needs at least two rows.")
     with _ONE_AT_A_TIME:
         with _collecting_warnings() as collected:
-            clusters = gk.kmedoids(table, k, seed, threads=threads, progress=progress, **distance)
-            found = examine(table, clusters, threads=threads, progress=progress)
+            if isinstance(clusters, gk.Clustering):
+                shown = applied(clusters, table, threads)
+            else:
+                shown = gk.kmedoids(
+                    table, clusters, seed, threads=threads, progress=progress, **distance
+                )
+            is_saved = isinstance(clusters, gk.Clustering)
+            found = examine(table, shown, is_saved, threads=threads, progress=progress)
         html = render(found, title, name_of, [worded(each) for each in collected])
-    return Page(html, clusters, collected)
+    return Page(html, shown, collected)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The three shapes a column takes once read: numbers, labels, or lists of labels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -86,7 +86,7 @@ class Labels:
     values: list[Label]
     ordered: bool = False
     categorical: bool = False  # the source's type says that these are labels
-    words: Mapping[Any, str] | None = None  # a file's own spelling of some labels
+    words: Any = None  # a file's own spellings of some labels, by label
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -12,7 +12,8 @@ import numpy as np
 from ..._util.distinct import row_hashes
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term
-from ...neighbors.searcher import Neighbors, Searcher
+from ...neighbors.result import Neighbors
+from ...neighbors.searcher import Searcher
 
 _MOST_TIED = 64  # groups beyond k that share the last place; of more, the seed picks so many
 _CELLS_A_BATCH = 2**21

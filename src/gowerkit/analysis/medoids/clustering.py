@@ -1,7 +1,7 @@
 """The result of k-medoids."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +10,15 @@ from ..._util.atomic_files import PathLike
 from ...engine.layout import Packed, pack
 from ...engine.plan import make_plan
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Integers, blank_rows
-from ...errors import listing, warn
+from ...engine.terms import Floats, Integers, blank_rows
+from ...errors import GowerError, listing, warn
 from ...metric import json_format
 from ...metric.definition import Definition
 from ...metric.gower import Gower, definition_of, metric_of
 from ...table import Name, Table, read_rows, read_table
 from .assignment import Assignment, assign, keep_own
-from .profiles import Profile, Trait
+from .familiar import Familiar, warn_of_strangers
+from .profiles import Profile, Trait, find_traits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +58,7 @@ class Clustering:
     metric: Gower
     center_cells: dict[Name, list[Any]]  # the medoids' exact values, by column
     traits: list[list[Trait]]
+    familiar: list[Familiar]
 
     @property
     def k(self) -> int:
@@ -83,22 +85,49 @@ class Clustering:
         """
         return Profile(self.sizes.tolist(), self.medoids.tolist(), self.centers, self.traits)
 
+    @overload
     def predict(
-        self, rows: Any, *, threads: int | None = None, progress: Progress = False
-    ) -> NDArray[np.int64]:
+        self,
+        rows: Any,
+        *,
+        return_distance: Literal[False] = False,
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> NDArray[np.int64]: ...
+
+    @overload
+    def predict(
+        self,
+        rows: Any,
+        *,
+        return_distance: Literal[True],
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> tuple[NDArray[np.int64], Floats]: ...
+
+    def predict(
+        self,
+        rows: Any,
+        *,
+        return_distance: bool = False,
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> NDArray[np.int64] | tuple[NDArray[np.int64], Floats]:
         """The cluster of the nearest medoid, under the fitted scales.
 
         Parameters
         ----------
         rows : table or record
-            Their columns match by name.
+            Their columns match by name. One whose labels are largely new gets a warning.
+        return_distance : bool
+            Also give each row's distance to that medoid.
         threads, progress
             As for `kmedoids`.
 
         Returns
         -------
-        ndarray
-            -1, with a warning, for a row that can be compared with no medoid.
+        ndarray, or a pair with the distances
+            -1 and NaN, with a warning, for a row that can be compared with no medoid.
 
         Examples
         --------
@@ -106,15 +135,14 @@ class Clustering:
         >>> gk.kmedoids(table, 2).predict({"x": 7, "kind": "b"})
         array([1])
         """
-        scheduler, definition = Scheduler(threads, progress), definition_of(self.metric)
-        centers, table = read_table(self.center_cells, "the medoids"), read_rows(rows)
-        found = assign_table(definition, centers, np.arange(self.k), table, None, scheduler)[2]
-        labels = found.labels[: table.rows].astype(np.int64)
+        scheduler, table = Scheduler(threads, progress), read_rows(rows)
+        labels, distances = assigned(self, table, scheduler)
+        warn_of_strangers(self.familiar, definition_of(self.metric).read(table))
         if len(lost := np.flatnonzero(labels < 0)):
             warn(
                 f"These rows have nothing to compare, and get cluster -1: {listing(lost.tolist())}."
             )
-        return labels
+        return (labels, distances) if return_distance else labels
 
     def save(self, path: PathLike) -> None:
         """Write the clustering as JSON, for `gowerkit.load`. It includes the medoids' values.
@@ -136,6 +164,7 @@ class Clustering:
             "loss": self.loss,
             "scores": list(self.scores.items()),
             "traits": json_format.to_json(self.traits),
+            "familiar": json_format.to_json(self.familiar),
             "sizes": self.sizes.tolist(),
             "labels": " ".join(map(str, self.labels.tolist() if held else ())),
         }
@@ -152,6 +181,7 @@ class Clustering:
             metric_of(json_format.metric_from_json(content["metric"])),
             {name: list(cells) for name, cells in json_format.from_json(content["centers"])},
             [[Trait(*each) for each in own] for own in json_format.from_json(content["traits"])],
+            [Familiar(*each) for each in json_format.from_json(content.get("familiar", []))],
         )
         centers = read_table(self.center_cells)
         definition_of(self.metric).read(centers)
@@ -162,6 +192,36 @@ class Clustering:
     def __repr__(self) -> str:
         sizes = listing(self.sizes.tolist())
         return f"<gowerkit.Clustering: {self.k} clusters of {sizes} rows; loss {self.loss:,.6g}>"
+
+
+def assigned(
+    found: Clustering, table: Table, scheduler: Scheduler, own: Integers | None = None
+) -> tuple[NDArray[np.int64], Floats]:
+    """Each row's cluster and its distance from the medoid. `own` is as for `assign_table`."""
+    centers, definition = read_table(found.center_cells, "the medoids"), definition_of(found.metric)
+    nearest = assign_table(definition, centers, np.arange(found.k), table, own, scheduler)[2]
+    labels = nearest.labels[: table.rows].astype(np.int64)
+    return labels, np.where(labels < 0, np.nan, nearest.nearest[: table.rows])
+
+
+def applied(found: Clustering, table: Table, threads: int | None) -> Clustering:
+    """The clusters as this table fills them. Its row nearest to each medoid stands in for it."""
+    definition = definition_of(found.metric)
+    labels, distances = found.predict(table, return_distance=True, threads=threads)
+    placed, stand_ins = np.flatnonzero(labels >= 0), np.full(found.k, -1)
+    if not len(placed):
+        raise GowerError("No row has a value in the columns that are compared.")
+    farthest_first = placed[np.argsort(distances[placed], kind="stable")[::-1]]
+    stand_ins[labels[farthest_first]] = farthest_first
+    shuffled = np.random.default_rng(0).permutation(placed)
+    return replace(
+        found,
+        labels=labels,
+        medoids=stand_ins,
+        loss=float(distances[placed].sum()),
+        sizes=np.bincount(labels[placed], minlength=found.k),
+        traits=find_traits(definition, definition.align(table), labels, stand_ins, shuffled),
+    )
 
 
 def assign_table(

@@ -15,6 +15,7 @@ from ...table import read_table
 from ..silhouettes import silhouettes
 from ..sums import Sums
 from .clustering import Clustering, exact_cells
+from .familiar import familiar_labels
 from .profiles import find_traits
 from .search import Search
 
@@ -104,6 +105,7 @@ def kmedoids(
         metric_of(definition),
         exact_cells(table.take(medoids), definition.weighed_sources),
         find_traits(definition, table, labels, medoids, placed[shuffled]),
+        familiar_labels(definition, values),
     )
 
 

@@ -13,9 +13,9 @@ from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
 from ...errors import UNDEFINED, GowerError
 from ...metric.gower import Gower, definition_of
-from ...table import Table, read_table
+from ...table import Table
 from .assignment import add_swap_changes
-from .clustering import Clustering, assign_table, exact_cells
+from .clustering import Clustering, assign_table, assigned, exact_cells
 from .kmedoids import kmedoids
 from .profiles import find_traits
 from .search import best_of_each
@@ -50,23 +50,23 @@ def judge(
 ) -> Verdict:
     """`medoids` are positions among the candidates, and `own` theirs from the piece's start."""
     definition, scheduler, k = definition_of(metric), Scheduler(threads), len(medoids)
-    x, y, assigned = assign_table(definition, candidates, medoids, piece, own, scheduler)
-    if len(lost := np.flatnonzero(np.isinf(assigned.nearest))):
+    x, y, nearest = assign_table(definition, candidates, medoids, piece, own, scheduler)
+    if len(lost := np.flatnonzero(np.isinf(nearest.nearest))):
         raise GowerError(
             f"Row {lost[0]} of {piece.title} has no column to compare with any medoid. Drop such "
             "rows, or set ",
             UNDEFINED,
             " to a distance for them.",
         )
-    rows = np.flatnonzero(assigned.labels[: y.rows] >= 0)
+    rows = np.flatnonzero(nearest.labels[: y.rows] >= 0)
     changes = aligned((len(x.panels.bytes), k, LANES), np.float64)
     changes.fill(0)
     if len(rows):
         plan = make_plan(y, x)
-        add_swap_changes(plan, y, definition.fill_value, assigned, rows, x, changes, scheduler)
+        add_swap_changes(plan, y, definition.fill_value, nearest, rows, x, changes, scheduler)
     changes = np.nan_to_num(changes.transpose(0, 2, 1).reshape(-1, k)[: x.rows], nan=np.inf)
-    sizes = np.bincount(assigned.labels[rows].astype(np.intp), minlength=k)
-    return Verdict(float(assigned.nearest.sum()), sizes, changes)
+    sizes = np.bincount(nearest.labels[rows].astype(np.intp), minlength=k)
+    return Verdict(float(nearest.nearest.sum()), sizes, changes)
 
 
 def add_verdicts(verdicts: list[Verdict]) -> Verdict:
@@ -106,7 +106,4 @@ def around(sample: Table, found: Clustering, medoids: Integers, threads: int) ->
 
 def label(piece: Table, found: Clustering, own: Integers, threads: int) -> Integers:
     """The piece's clusters. `own` are the medoids' positions from its start."""
-    centers, medoids = read_table(found.center_cells), np.arange(found.k)
-    definition, scheduler = definition_of(found.metric), Scheduler(threads)
-    assigned = assign_table(definition, centers, medoids, piece, own, scheduler)[2]
-    return assigned.labels[: piece.rows].astype(np.int64)
+    return assigned(found, piece, Scheduler(threads), own)[0]

@@ -90,8 +90,11 @@ def find_traits(
         packed = pack(weigh({name: terms}, {name: 1.0}))
         fill(packed.part(0, k), packed, partials, np.nan, Scheduler(1))
         contrasts[name] = np.nan_to_num(_mean(partials, outside) - _mean(partials, inside))
-    overall, traits = table.take(everyone), []
+    overall, traits = table.take(everyone), list[list[Trait]]()
     for cluster, members in enumerate(groups):
+        if not len(members):
+            traits.append([])
+            continue
         pulls = {name: each[cluster] * definition.weights[name] for name, each in contrasts.items()}
         ranked = sorted(pulls, key=lambda name: -pulls[name])[: 2 * _MOST_TRAITS]
         own, least = table.take(members), max(0, pulls[ranked[0]] / 20)

@@ -15,12 +15,14 @@ from ...errors import GowerError
 from ...metric.definition import Definition
 from ...metric.encoding import Values, Variables, taken, weighed_copy
 from ...metric.weights import Weights, units
+from ...neighbors.result import Neighbors
 from ...neighbors.searcher import Searcher
 from ...table import Name
 from .wild import Usual
 
-_LEAST_MEAN = 0.05  # or a column that hardly ever varies would outweigh all others
-_SAMPLE = 2000
+_LEAST_MEAN = 0.2  # or a column that hardly ever varies would outweigh all others
+_SAMPLE = 1000
+_DAMPING = 0.4  # of the usual distance, so that a row beside a tight knot is not odd for that
 _WILD_WEIGHT = 2.0  # in steps from the median score to the 99th percentile
 
 
@@ -45,42 +47,39 @@ class Judge:
         is_first = leaders == np.arange(len(leaders))
         self.firsts, of_row = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[leaders]
         self._distinct = variables if is_first.all() else taken(variables, self.firsts)
-        self._copies, self._of_row = np.bincount(of_row), of_row
+        self._copies, self._of_row = np.bincount(of_row), np.asarray(of_row)
         self._few = min(10, max(2, len(leaders) // 50))
         self._k = max(1, min(k, len(self.firsts) - 1))
         self._searcher = Searcher(weighed_copy(self._distinct, self.weights), quiet)
         self._values = values
+        self._searched: Neighbors | None = None
 
     def of_table(self, scheduler: Scheduler) -> Scored:
-        distances, neighbours = self._searcher.nearest(self._searcher.rows, self._k, scheduler)
-        sample = self._sample()
-        self._calibrate(sample, distances[sample], neighbours[sample])
-        remoteness = self._remoteness(distances, self._distinct, self._copies)
-        scores = self._score(remoteness[self._of_row], self._values)
-        return Scored(scores, neighbours[self._of_row])
+        self._searched = self._searcher.nearest(self._searcher.rows, self._k, scheduler)
+        self._calibrate(scheduler.quiet())
+        distances, neighbours = self._searched
+        own = self._remoteness(distances, self._distinct, self._copies)
+        misfit = self._misfit(own, np.append(own, np.nan)[neighbours])
+        return Scored(self._score(misfit[self._of_row], self._values), neighbours[self._of_row])
 
     def of_queries(self, values: Values, scheduler: Scheduler) -> Scored:
-        sample = self._sample()
-        self._calibrate(sample, *self._search(taken(self._distinct, sample), scheduler.quiet())[:2])
+        self._calibrate(scheduler.quiet())
         variables = self._encode(values)
         distances, neighbours, copies = self._search(variables, scheduler)
-        return Scored(
-            self._score(self._remoteness(distances, variables, copies), values), neighbours
-        )
+        own = self._remoteness(distances, variables, copies)
+        misfit = self._misfit(own, self._remoteness_of(neighbours, scheduler.quiet()))
+        return Scored(self._score(misfit, values), neighbours)
 
     def parts(self, values: Values, neighbours: Integers) -> dict[Name, tuple[float, float]]:
         """For one row, what each variable adds to its score: as a wild value, and as a misfit."""
-        near = self._encode(values), taken(self._distinct, neighbours)
-        partials = Partials(near[0].values(), near[1].values()).between(
-            np.zeros(len(neighbours), np.intp), np.arange(len(neighbours)), Scheduler(1)
-        )
+        partials = self._partials(self._encode(values), np.zeros_like(neighbours), neighbours)
         parts = {}
         for (name, own), apart in zip(values.items(), partials, strict=True):
             wild, gap = self.usual[name].wildness(own), self.usual[name].kind.gaps(own)[0]
-            excess = 0 if gap else np.nan_to_num(_mean(apart) - self._typical[name])
+            excess = 0 if gap else np.nan_to_num(_mean(apart) - self._typical[name] * self._alone)
             parts[name] = (
                 0.0 if wild is None else float(self._wild_step * wild[0]),
-                float(self.weights[name] * excess / self._scale),
+                float(self.weights[name] * excess / self._usual_distance),
             )
         return parts
 
@@ -89,13 +88,6 @@ class Judge:
 
     def _encode(self, values: Values) -> Variables:
         return self._definition.variables(self._tame(values), self._tamed)
-
-    def _sample(self) -> Integers:
-        """Distinct rows, as often as the table has them."""
-        rows = len(self._of_row)
-        if rows <= _SAMPLE:
-            return self._of_row
-        return self._of_row[np.random.default_rng(0).choice(rows, _SAMPLE, replace=False)]
 
     def _search(
         self, variables: Variables, scheduler: Scheduler
@@ -109,24 +101,48 @@ class Judge:
         copies = np.where(is_copy, self._copies[found[:, 0]], 1)
         return np.take_along_axis(distances, kept, 1), np.take_along_axis(found, kept, 1), copies
 
-    def _calibrate(self, rows: Integers, distances: Floats, neighbours: Integers) -> None:
-        """Learn from these distinct rows how far a row usually is from its neighbours."""
-        own, found = taken(self._distinct, rows), neighbours >= 0
-        pairs = np.nonzero(found)[0]
-        partials = np.zeros((len(own), 0))
-        if len(pairs):
-            others = taken(self._distinct, neighbours[found])
-            partials = Partials(own.values(), others.values()).between(
-                pairs, np.arange(len(pairs)), Scheduler(1)
+    def _neighbours_of(self, rows: Integers, scheduler: Scheduler) -> tuple[Floats, Integers]:
+        if self._searched is None:
+            return self._search(taken(self._distinct, rows), scheduler)[:2]
+        return self._searched.distances[rows], self._searched.indices[rows]
+
+    def _remoteness_of(self, rows: Integers, scheduler: Scheduler) -> Floats:
+        """Of these distinct rows, in the same shape; NaN for -1."""
+        found, needed = np.full(len(self.firsts) + 1, np.nan), np.unique(rows[rows >= 0])
+        if len(needed):
+            distances, own = (
+                self._neighbours_of(needed, scheduler)[0],
+                taken(self._distinct, needed),
             )
+            found[needed] = self._remoteness(distances, own, self._copies[needed])
+        return found[rows]
+
+    def _calibrate(self, scheduler: Scheduler) -> None:
+        """Learn from a sample of the table how rows usually stand to their neighbours."""
+        rows = self._of_row
+        if len(rows) > _SAMPLE:
+            rows = np.random.default_rng(0).choice(rows, _SAMPLE, replace=False)
+        distances, neighbours = self._neighbours_of(rows, scheduler)
+        own, pairs = taken(self._distinct, rows), np.nonzero(neighbours >= 0)[0]
+        partials = self._partials(own, pairs, neighbours[neighbours >= 0])
         self._typical = {
             name: float(np.nan_to_num(_mean(apart[~terms[0].missing()[pairs]])))
             for (name, terms), apart in zip(own.items(), partials, strict=True)
         }
-        self._scale = 1.0
+        self._alone = float(self._discount(self._copies[rows]).mean())
         remoteness = self._remoteness(distances, own, self._copies[rows])
-        self._scale = float(np.median(remoteness)) or float(remoteness.mean()) or 1.0
-        self._wild_step = _WILD_WEIGHT * max(0.5, np.quantile(remoteness, 0.99) / self._scale - 1)
+        self._usual_distance, self._usual_misfit = _usual(remoteness), 1.0
+        misfit = self._misfit(remoteness, self._remoteness_of(neighbours, scheduler))
+        self._usual_misfit = _usual(misfit)
+        step = float(np.quantile(misfit, 0.99)) / self._usual_misfit - 1
+        self._wild_step = _WILD_WEIGHT * max(0.5, step)
+
+    def _partials(self, variables: Variables, rows: Integers, neighbours: Integers) -> Floats:
+        """[variable, pair], between these rows of `variables` and distinct rows of the table."""
+        if not len(rows):
+            return np.zeros((len(variables), 0))
+        partials = Partials(variables.values(), taken(self._distinct, neighbours).values())
+        return partials.between(rows, np.arange(len(rows)), Scheduler(1))
 
     def _fills(self) -> dict[Name, float]:
         averaged = self._definition.missing == "average"
@@ -143,14 +159,27 @@ class Judge:
         """The mean distance to the neighbours, as if each gap fitted them as values usually do."""
         refunds = {name: fill - self._typical[name] for name, fill in self._fills().items()}
         apart = np.nan_to_num(_mean(distances.T) - self._gap_costs(variables, refunds)).clip(0)
-        return np.asarray(apart * np.minimum(1, self._few / copies) / self._scale)
+        return np.asarray(apart * self._discount(copies))
 
-    def _score(self, remoteness: Floats, values: Values) -> Floats:
-        wildest = np.zeros(len(remoteness))
+    def _discount(self, copies: Integers) -> Floats:
+        """A row with more than a few copies is common, however far it is from the rest."""
+        return np.asarray(np.minimum(1, self._few / copies))
+
+    def _misfit(self, own: Floats, around: Floats) -> Floats:
+        """A row's remoteness over its neighbours', since some regions are sparse by nature."""
+        expected = np.nan_to_num(_mean(around.T)) + _DAMPING * self._usual_distance
+        return np.asarray(own / expected / self._usual_misfit)
+
+    def _score(self, misfit: Floats, values: Values) -> Floats:
+        wildest = np.zeros(len(misfit))
         for name, own in values.items():
             if (wild := self.usual[name].wildness(own)) is not None:
                 np.maximum(wildest, wild, out=wildest)
-        return np.asarray(remoteness + self._wild_step * wildest)
+        return np.asarray(misfit + self._wild_step * wildest)
+
+
+def _usual(values: Floats) -> float:
+    return float(np.median(values) or values.mean() or 1)
 
 
 def _mean(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The call that scores rows as outliers, and its result."""
 
+from itertools import islice
 from typing import Any, Unpack
 
 import numpy as np
@@ -15,6 +16,7 @@ from ...table import Labels, Name, Table, read_rows, read_table
 from .judge import Judge, Scored
 
 _MOST_REASONS = 3
+_CLEARLY_WILD = 0.25
 _SAMPLE = 2000
 
 
@@ -67,8 +69,8 @@ class Outliers:
     Attributes
     ----------
     scores : ndarray
-        One for each row. A typical row has 1, and at 2 a row is twice as far from its nearest.
-        A wild value adds more. A row with no value at all has 0.
+        One for each row. A typical row has 1; one at 2 fits its nearest rows half as well as they
+        fit theirs. A wild value adds more. A row with no value at all has 0.
 
     Examples
     --------
@@ -131,28 +133,34 @@ class Outliers:
             )
         own, near = self._asked.take(np.array([row])), self._neighbours[row]
         near, reasons = near[near >= 0], list[Row]()
-        if len(near):
+        if len(near) and self.scores[row] > 1:
             parts = self._judge.parts(self._definition.read(own), near)
-            ranked = sorted(parts, key=lambda name: -sum(parts[name]))[:_MOST_REASONS]
+            ranked = sorted(parts, key=lambda name: -sum(parts[name]))
             least = max(0.05, sum(parts[ranked[0]]) / 4)
-            similar = self._table.take(self._judge.firsts[near])
-            reasons = [
-                self._reason(name, own, similar, *parts[name])
-                for name in ranked
-                if sum(parts[name]) > least
-            ]
+            weighty = [name for name in ranked if sum(parts[name]) > least]
+            # If each neighbour differs in another column, only the nearest shows a contrast.
+            for rows in (near, near[:1]):
+                similar = self._table.take(self._judge.firsts[rows])
+                found = (self._reason(name, own, similar, *parts[name]) for name in weighty)
+                if reasons := list(islice(filter(None, found), _MOST_REASONS)):
+                    break
         return Reasons(reasons, ["column", "value", "adds", "reason"])
 
-    def _reason(self, name: Name, own: Table, similar: Table, wild: float, misfit: float) -> Row:
+    def _reason(
+        self, name: Name, own: Table, similar: Table, wild: float, misfit: float
+    ) -> Row | None:
         kind = self._definition.kinds[name]
         cells = [own[source].cell(0) for source in kind.sources(name)]
         value, column = cells[0] if len(cells) == 1 else cells, own[kind.sources(name)[0]]
         text = column.word(value) if isinstance(column, Labels) else value
-        others = self._usual(name, own) if wild > misfit / 2 else None
+        others = self._usual(name, own) if wild > max(_CLEARLY_WILD, misfit / 2) else None
         if others is None:
             typical = kind.typical(similar, self._table, self._sample, name)
+            if typical and typical == kind.typical(own, self._table, self._sample, name):
+                return None
             others = f"similar rows {f'have {typical}' if typical else 'differ'}"
-        reason = f"{name} is {cell_text(text, '.6g' if isinstance(text, float) else None)}, while {others}"
+        text = cell_text(text, ".6g" if isinstance(text, float) else None)
+        reason = f"{name} is {text}, while {others}"
         return {"column": name, "value": value, "adds": wild + misfit, "reason": reason}
 
     def _usual(self, name: Name, own: Table) -> str | None:

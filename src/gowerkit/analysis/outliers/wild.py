@@ -11,7 +11,7 @@ from ...table import Labels, Numbers
 
 _TAIL, _MOST_WILD = 0.01, 0.05  # of the rows, at each end
 _FEW, _FEWEST_ROWS = 5, 8
-_RARE = 0.005  # of the rows, below which labels count as slips
+_RARE = 0.002  # of the rows, below which labels count as slips
 _LABEL_WEIGHT = 0.5  # for each tenfold rarity, as a rare label is often just that
 
 
@@ -21,6 +21,7 @@ class Fences:
 
     low: float
     high: float
+    step: float  # in which values beyond them are measured; a quarter, so as not to overflow
 
     @classmethod
     def around(cls, column: Numbers) -> "Fences | None":
@@ -36,7 +37,11 @@ class Fences:
                 (known >= known[inner] - 2 * bulk) & (known <= known[-1 - inner] + 2 * bulk)
             ]
             low, high = max(low, inside[0]), min(high, inside[-1])
-        return cls(4 * float(low), 4 * float(high))
+        # Where many different values lie far out, the tail is long by nature.
+        tails = np.unique(np.append(low - known[known < low], known[known > high] - high))
+        tail = tails[len(tails) // 4] if len(tails) > _FEW else 0
+        step = max(high - low, tail) or max(abs(high), 1 / 4)
+        return cls(4 * float(low), 4 * float(high), float(step))
 
     def tame(self, column: Numbers) -> Numbers:
         if self.low == self.high:
@@ -47,8 +52,7 @@ class Fences:
         found, values = np.zeros(len(column)), column.values
         rows = np.flatnonzero((values < self.low) | (values > self.high))
         beyond = np.maximum(self.low / 4 - values[rows] / 4, values[rows] / 4 - self.high / 4)
-        width = self.high / 4 - self.low / 4 or max(abs(self.high), 1) / 4
-        found[rows] = np.log(beyond + width) - np.log(width)
+        found[rows] = np.log(beyond + self.step) - np.log(self.step)
         return found
 
 

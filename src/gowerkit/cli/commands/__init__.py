@@ -4,6 +4,6 @@ One that also has `run_remotely` gets --scheduler. An option that names a file h
 `InputPath` or `OutputPath`. Heavy imports go inside `run`, so that --help need not wait for them.
 """
 
-from . import cluster, compare, describe, embed, impute, matrix, neighbors, report
+from . import cluster, compare, describe, embed, impute, matrix, neighbors, outliers, report
 
-COMMANDS = (describe, compare, matrix, neighbors, cluster, embed, impute, report)
+COMMANDS = (describe, compare, matrix, neighbors, cluster, embed, outliers, impute, report)

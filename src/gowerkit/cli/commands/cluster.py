@@ -36,15 +36,18 @@ def run(job: "Job", options: Namespace) -> None:
     import polars as pl
 
     from ...io.writing import check_output, write_array, write_table
+    from ..._internal import quick_assessment
     from ..results import input_rows, require_free
 
     is_array = check_output(options.output, *job.source.cells.shape).ending == ".npy"
-    require_free(job, [] if is_array else [options.column])
+    require_free(job.source, [] if is_array else [options.column])
     if options.model:
-        labels = _saved_clusters(job, options).predict(job.table, **job.execution)
+        labels = saved_clusters(job, options).predict(job.table, **job.execution)
     else:
         found = _find_clusters(job, options, gk.kmedoids, job.columns)
         _note_profile(job, found, job.row_names)
+        if not options.quiet and (assessment := quick_assessment(job.columns, found, **job.execution)):
+            job.note(assessment.verdict)
         labels = found.labels
     if is_array:
         write_array([labels], labels.shape, "int64", options.output)
@@ -62,10 +65,10 @@ def run_remotely(job: "RemoteJob", options: Namespace) -> None:
     from ..results import require_free
 
     check_parts_output(options.output)
-    require_free(job, [options.column])
+    require_free(job.source, [options.column])
     with job.connected():
         if options.model:
-            found = _saved_clusters(job, options)
+            found = saved_clusters(job, options)
             labels = on_dask.predict(found, job.partitions, **job.execution)
         else:
             found = _find_clusters(job, options, on_dask.kmedoids, job.partitions)
@@ -99,9 +102,10 @@ def _note_profile(job: "Job", found: "gk.Clustering", names: Any = None) -> None
         job.note(f"Cluster {row['cluster']}: {size} around row {medoid}. {traits}")
 
 
-def _saved_clusters(job: "Job", options: Namespace) -> Any:
-    if options.k is not None or options.save:
-        raise GowerError("--model applies saved clusters, so it takes neither -k nor --save.")
+def saved_clusters(job: "Job", options: Namespace) -> Any:
+    if options.k is not None or getattr(options, "save", None):
+        given = "--save" if options.k is None else "-k"
+        raise GowerError(f"--model applies saved clusters, so it takes no {given}.")
     if not hasattr(job.saved, "predict"):
         raise GowerError(f"{options.model} holds a metric and no clusters. Pass it as --metric.")
     job.metric_for_rows  # noqa: B018  (it says how the columns and gaps were read)

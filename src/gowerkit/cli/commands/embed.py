@@ -32,7 +32,7 @@ def run(job: "Job", options: Namespace) -> None:
 
     is_array = check_output(options.output, *job.source.cells.shape).ending == ".npy"
     names = [f"{options.column}{at + 1}" for at in range(min(options.dims, len(job.table)))]
-    require_free(job, [] if is_array else names)
+    require_free(job.source, [] if is_array else names)
     space = gk.pcoa(
         job.columns, options.dims, not options.no_sqrt, metric=job.metric_for_rows, **job.execution
     )

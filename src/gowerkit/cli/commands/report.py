@@ -3,19 +3,24 @@
 examples:
   gowerkit report penguins.csv -o report.html
   gowerkit report customers.xlsx --id customer --weights balanced -k 3-10 -o report.html
+  gowerkit report newcomers.csv --model model.json -o report.html
 """
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..options import add_search_options
-from .cluster import note_choice
+from ..paths import InputPath
+from .cluster import note_choice, saved_clusters
 
 if TYPE_CHECKING:
     from ..job import Job
 
-add_options = add_search_options
+
+def add_options(parser: ArgumentParser) -> None:
+    add_search_options(parser)
+    parser.add_argument("--model", metavar="JSON", type=InputPath, help="describe saved clusters")
 
 
 def run(job: "Job", options: Namespace) -> None:
@@ -27,7 +32,7 @@ def run(job: "Job", options: Namespace) -> None:
     name = job.source.name.replace(options.file, Path(options.file).name, 1)
     page = make_page(
         job.columns,
-        options.k,
+        saved_clusters(job, options) if options.model else options.k,
         options.seed,
         title=f"Clusters in {name}",
         name_of=job.row_names.item if options.id else None,
@@ -35,7 +40,8 @@ def run(job: "Job", options: Namespace) -> None:
         metric=job.metric_for_rows,
         **job.execution,
     )
-    note_choice(job, page.clusters)
+    if not options.model:
+        note_choice(job, page.clusters)
     for warning in page.warnings:
         job.note(warning)
     with opened(options.output) as file:

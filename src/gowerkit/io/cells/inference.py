@@ -78,7 +78,7 @@ class _Typist:
             column = labels.as_categories(column, categories)
             return gaps.without(column, self.options.na_in(name)) if wanted else column
         is_doubted = wanted and not wanted.is_trusted and wanted.unit in ("", MEASURED)
-        if is_doubted and not self.options.keeps_na(name):
+        if is_doubted and self.options.doubts_codes and not self.options.keeps_na(name):
             gaps.refuse_sentinel(self.source, column)
         return column
 

@@ -23,6 +23,18 @@ def as_written(
     return pl.DataFrame(columns)
 
 
+def words_for_truths(source: Source, read: pl.DataFrame) -> dict[str, dict[bool, str]]:
+    """For each column that was read as true or false, the file's first words for those."""
+    words = {}
+    for column in read.select(pl.col(pl.Boolean)):
+        if (text := source.cells[column.name]).dtype == pl.String:
+            firsts = column.arg_unique()
+            words[column.name] = dict(
+                zip(column[firsts], text[firsts].str.strip_chars(), strict=True)
+            )
+    return words
+
+
 def _with_fills(text: pl.Series, before: pl.Series, after: pl.Series) -> pl.Series:
     """A filled cell is spelt as the file spells that value elsewhere."""
     if text.dtype != pl.String:
@@ -41,7 +53,10 @@ def _with_fills(text: pl.Series, before: pl.Series, after: pl.Series) -> pl.Seri
 
 def _spelt_like(new: pl.Series, examples: pl.Series, values: pl.Series) -> pl.Series:
     """New numbers with the decimal mark and the symbol or unit that the examples have."""
-    text = (new.round_sig_figs(15) if new.dtype.is_float() else new).cast(pl.String)
+    if new.dtype.is_float():  # an estimate needs no more decimals than the measurements have
+        places = next((n for n in range(7) if values.round(n).equals(values)), None)
+        new = new.round_sig_figs(15) if places is None else new.round(places)
+    text = new.cast(pl.String)
     if not numbers.readings(examples)[numbers.POINT].cast(float).equals(values.cast(float)):
         text = text.str.replace(".", ",", literal=True)
     around = re.fullmatch(r"[-+(]?([^\d.,]*?)[-+]?[\d.,].*?([^\d.,)-]*)", examples[0])

@@ -1,0 +1,1 @@
+"""Whether clusters are real: beside shuffled columns, under resampling, and as mere labels."""

@@ -1,0 +1,111 @@
+"""The same clustering again, on shuffled columns and on resampled rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...engine.fill import fill
+from ...engine.layout import Packed, pack
+from ...engine.scheduler import Scheduler
+from ...engine.terms import Floats, Integers
+from ...metric.definition import Definition
+from ...metric.encoding import Variables, weighed_copy
+from ...metric.weights import units
+from ..medoids.faster_pam import faster_pam
+from ..silhouettes import silhouettes
+from ..sums import Sums
+
+_ROWS, _ROWS_A_CLUSTER = 1000, 20  # of each trial
+_SHUFFLES, _STARTS = 6, 2
+
+
+@dataclass(frozen=True)
+class Trials:
+    definition: Definition
+    variables: Variables
+    labels: Integers
+    k: int
+    seed: int
+
+    @property
+    def _size(self) -> int:
+        return min(len(self.labels), max(_ROWS, _ROWS_A_CLUSTER * self.k))
+
+    def shuffled_silhouettes(self, scheduler: Scheduler) -> Floats:
+        """Each variable keeps its values and loses its ties to the others. Groups move together."""
+
+        def trial(number: int) -> float:
+            random, mixed = np.random.default_rng([self.seed, 0, number]), {}
+            for members in units(self.variables, self.definition.groups).values():
+                rows = random.choice(len(self.labels), self._size, replace=False)
+                for name in self.variables.keys() & set(members):
+                    mixed[name] = [term.take(rows) for term in self.variables[name]]
+            terms = weighed_copy(
+                mixed, {name: self.definition.weights[name] for name in self.variables}
+            )
+            starts = [
+                random.choice(self._size, min(self.k, self._size), False) for _ in range(_STARTS)
+            ]
+            labels = _best_labels(self._matrix(pack(terms)), starts)
+            labels = np.unique(labels, return_inverse=True)[1]
+            sums = Sums(terms, self._undefined, "An assessment")
+            return float(silhouettes(sums, labels, Scheduler(1)).mean()) if labels.any() else 0.0
+
+        return np.array(scheduler.map(trial, range(_SHUFFLES)))
+
+    def stability(self, resamples: int, scheduler: Scheduler) -> Floats:
+        """Each cluster's mean Jaccard index with its best match among a resample's clusters."""
+        weights, rows = (
+            {name: self.definition.weights[name] for name in self.variables},
+            len(self.labels),
+        )
+        packed = pack(weighed_copy(self.variables, weights))
+
+        def trial(number: int) -> Floats:
+            random = np.random.default_rng([self.seed, 1, number])
+            drawn = np.flatnonzero(np.bincount(random.integers(rows, size=rows)))
+            drawn = random.permutation(drawn)[: self._size]
+            distances, old = self._matrix(packed.take(drawn)), self.labels[drawn]
+            fresh = random.choice(len(drawn), min(self.k, len(drawn)), replace=False)
+            # The old clusters compete too, or a poor start would count as instability.
+            new = _best_labels(distances, [fresh, _medoids(distances, old, fresh)])
+            return _best_matches(old, new, self.k)
+
+        found = np.array(scheduler.map(trial, range(resamples)))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.nansum(found, axis=0) / (found == found).sum(axis=0))
+
+    @property
+    def _undefined(self) -> float:
+        """A trial can leave two rows with nothing to compare, where the table did not."""
+        return 1.0 if self.definition.undefined is None else self.definition.undefined
+
+    def _matrix(self, packed: Packed) -> NDArray[np.float32]:
+        distances = np.empty((packed.rows, packed.rows), np.float32)
+        fill(packed, packed, distances, self._undefined, Scheduler(1))
+        np.fill_diagonal(distances, 0)
+        return distances
+
+
+def _best_labels(distances: NDArray[np.float32], starts: Sequence[Integers]) -> Integers:
+    found = (distances[faster_pam(distances, start)] for start in starts)
+    return np.asarray(min(found, key=lambda own: own.min(axis=0).sum(dtype=float)).argmin(axis=0))
+
+
+def _medoids(distances: NDArray[np.float32], labels: Integers, spare: Integers) -> Integers:
+    """A central row for each cluster, and as many of the `spare` as make up their number."""
+    central = []
+    for cluster in np.unique(labels):
+        members = np.flatnonzero(labels == cluster)
+        central.append(members[distances[members[:50]][:, members].sum(axis=0).argmin()])
+    return np.append(central, spare[~np.isin(spare, central)])[: len(spare)]
+
+
+def _best_matches(old: Integers, new: Integers, k: int) -> Floats:
+    """NaN for an old cluster that has no row here."""
+    shared = np.bincount(old * k + new, minlength=k * k).reshape(k, k)
+    sizes = shared.sum(axis=1)
+    either = sizes[:, None] + shared.sum(axis=0) - shared
+    return np.where(sizes, (shared / either.clip(1)).max(axis=1), np.nan)

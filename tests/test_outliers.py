@@ -1,0 +1,133 @@
+"""Outlier scores and their reasons."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, assert_same
+
+import gowerkit as gk
+
+
+@pytest.fixture
+def people():
+    random = np.random.default_rng(0)
+    height, adult = random.normal(170, 9, 600), random.random(600) < 0.7
+    return pd.DataFrame(
+        {
+            "age": np.where(adult, random.integers(25, 70, 600), random.integers(8, 16, 600)) * 1.0,
+            "job": np.where(adult, random.choice(["nurse", "cook", "clerk"], 600), "pupil"),
+            "height": height.round(1),
+            "weight": (height - 100 + random.normal(0, 2, 600)).round(1),
+            "town": random.choice(["north", "south"], 600),
+        }
+    )
+
+
+def with_gaps(table, share):
+    return table.mask(np.random.default_rng(1).random(table.shape) < share)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize("weights", [None, "balanced"])
+def test_a_wild_value_comes_first_for_its_column(people, gaps, weights):
+    people = with_gaps(people, gaps)
+    people.loc[5, "age"] = 9999
+    (first,) = gk.outliers(people, weights=weights).top(1)
+    assert (first["row"], first["columns"][0]) == (5, "age")
+    assert first["reasons"][0].startswith("age is 9999, while nearly all rows have 8 to 6")
+
+
+def test_odd_mixes_are_found_beside_a_wild_value(people):
+    people.loc[0, "age"] = 9999
+    people.loc[1, ["age", "job"]] = 62, "pupil"
+    people.loc[2, ["height", "weight"]] = 188, 53
+    found = gk.outliers(people)
+    assert set(found.top(3)["row"]) == {0, 1, 2}
+    assert set(found.explain(2)["column"]) <= {"height", "weight"}
+    assert "similar rows have" in found.explain(1)["reason"][0]
+    assert 0.9 < np.median(found.scores) < 1.1
+
+
+def test_copies_do_not_hide_each_other(people):
+    people.loc[:19, "age"] = 9999
+    people.loc[20, ["age", "job"]] = 62, "pupil"
+    table = pd.concat([people, *[people[20:21]] * 6])
+    assert set(gk.outliers(table).top(27)["row"]) == {*range(21), *range(600, 606)}
+
+
+def test_gaps_make_no_row_odd(people):
+    people.loc[:9, ["age", "height", "weight", "job"]] = None
+    people.loc[10] = None
+    found = gk.outliers(people)
+    assert found.scores[:10].max() < np.quantile(found.scores, 0.9)
+    assert (found.scores[10], len(found.explain(10))) == (0, 0)
+
+
+def test_a_rare_mix_of_labels_beats_common_ones():
+    rows = [("a", "x")] * 200 + [("b", "y")] * 200 + [("c", "z")] * 200 + [("a", "y")] * 2
+    top = gk.outliers(pd.DataFrame(rows, columns=["p", "q"])).top(2)
+    assert top["row"] == [600, 601] and all(top["reasons"])
+
+
+def test_order_and_threads_change_nothing(people):
+    scores = gk.outliers(people, threads=1).scores
+    assert_same(gk.outliers(people, threads=2).scores, scores)
+    order = np.argsort(people["age"].to_numpy(), kind="stable")
+    assert np.corrcoef(gk.outliers(people.iloc[order]).scores, scores[order])[0, 1] > 0.999
+
+
+def test_queries_are_scored_as_the_tables_own_rows_are(people):
+    assert_close(gk.outliers(people, people).scores, gk.outliers(people).scores)
+    new = people[:3].assign(town=["north", "NORTH", "south"], height=[1700, 170, 170], weight=70)
+    found = gk.outliers(people, new)
+    assert found.top(2)["row"] == [0, 1]
+    assert found.explain(1)["reason"][0].startswith("town is NORTH, while ")
+
+
+def test_reasons_quote_no_rare_label_of_another_row(people):
+    people["mail"] = [f"user{at}@example.org" for at in range(600)]
+    for row in gk.outliers(people, columns={"mail": "nominal"}, weights={"mail": 9}).top(40):
+        assert all("@" not in reason.split("while")[1] for reason in row["reasons"])
+
+
+def test_every_kind_gives_reasons(people):
+    table = people.assign(
+        day=pd.Timestamp("2020-01-01") + pd.to_timedelta(people["height"], "D"),
+        hour=people["age"] / 3,
+        tags=people["job"] + ";" + people["town"],
+        p=people["age"],
+        q=70 - people["age"],
+    )
+    kinds = {
+        "hour": gk.Circular(24),
+        "tags": gk.Tags(";"),
+        "pq": gk.Shares(["p", "q"]),
+        "weight": "podani",
+        "town": gk.Binary(asymmetric=True, present="north"),
+    }
+    mixed = table.apply(lambda column: column.sample(frac=1, random_state=len(column.name)).values)
+    found = gk.outliers(with_gaps(table, 0.05), mixed[:60], columns=kinds).top(60)
+    assert {"day", "hour", "tags", "pq", "weight"} <= {n for own in found["columns"] for n in own}
+
+
+def test_small_constant_and_bad_input(people):
+    assert_same(gk.outliers({"x": [1, 1, 1]}).scores, np.zeros(3))
+    assert gk.outliers({"x": [1, 2, 50]}).scores.argmax() == 2
+    with pytest.raises(gk.GowerError, match="one row"):
+        gk.outliers(people[:1])
+    with pytest.raises(gk.GowerError, match="from 0 to 599"):
+        gk.outliers(people).explain(600)
+
+
+def test_the_command_scores_recurring_codes_in_the_files_own_words(command, people):
+    people["adult"] = np.where(people["job"] == "pupil", "No", "Yes")
+    people.loc[[3, 4], "age"] = 9999
+    people.to_csv("t.csv", index=False)
+    assert "Row 3 scores" in command("outliers t.csv -o o.csv")[1]
+    written = pd.read_csv("o.csv")
+    assert written[people.columns].equals(people)
+    assert set(written.nlargest(2, "outlier_score").index) == {3, 4}
+    Path("new.csv").write_text("age,job,height,weight,town,adult\n50,cook,170,70,north,No\n")
+    assert "adult is No, while similar rows have Yes" in command("outliers t.csv --query new.csv")[0]
