@@ -61,7 +61,8 @@ def test_any_table_gets_the_clusters_of_the_definition(case, sizes, undefined, p
     table = case.take(np.arange(case.rows) ** (1 + path % 2) % case.rows)  # squares repeat
     options = case.options | ({} if undefined is None else {"undefined": undefined})
     metric = gk.fit(table, **options)
-    placed = ~blank_rows(table, metric)
+    averaged = gk.fit(table, **options | {"missing": "average"})
+    placed = ~blank_rows(table, averaged) | (metric.missing == "distinct")
     with large_paths(path < 3) if path else nullcontext():
         try:
             found = gk.hdbscan(table, *sizes, metric=metric)

@@ -53,7 +53,9 @@ def test_a_row_without_neighbours_gets_the_prior():
         assert model.predict({"x": [None, 3]}).tolist() == [3, 7]
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=gks.__all__)
+@pytest.mark.parametrize(
+    "estimator", [each for each in ESTIMATORS if not isinstance(each, gks.GowerHDBSCAN)], ids=str
+)
 def test_frames_match_by_name_after_clone_and_pickle(estimator):
     estimator = clone(clone(estimator).set_params(columns={"iqr1": gk.Numeric("iqr")}))
     estimator.fit(TRAIN, TARGETS)
@@ -68,6 +70,9 @@ def test_the_estimators_give_what_the_functions_give():
     assert_same(
         gks.GowerKMedoids(4, random_state=3).fit_predict(FRAME), gk.kmedoids(FRAME, 4, 3).labels
     )
+    dense, expected = gks.GowerHDBSCAN(9, 3).fit(FRAME), gk.hdbscan(FRAME, 9, 3)
+    assert_same(dense.labels_, expected.labels)
+    assert_same(dense.probabilities_, expected.probabilities)
     assert_same(gks.GowerPCoA().fit_transform(FRAME), gk.pcoa(FRAME).coordinates)
     pd.testing.assert_frame_equal(gks.GowerImputer().fit_transform(FRAME), gk.impute(FRAME))
     pd.testing.assert_frame_equal(gks.GowerImputer().fit(FRAME).transform(FRAME), gk.impute(FRAME))

@@ -315,7 +315,7 @@ def dendrogram(
             colours.append(owners[child])
         lines.append([(height, points[a][1]), (height, points[b][1])])
         colours.append(owners[node])
-    ax, plain = _axes(ax), _INK if k is None else _FAINT
+    ax, plain = _axes(ax), _INK if k is None else "black"
     ax.add_collection(
         LineCollection(lines, colors=[plain if c < 0 else colour(c) for c in colours])
     )

@@ -1,12 +1,13 @@
 """HDBSCAN."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Unpack
 
 import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Floats, Integers, without_blank_rows
+from ...engine.terms import Floats, Integers
 from ...errors import GowerError, Option, check_count
 from ...metric.fitting import Options, prepare
 from ...metric.gower import Gower, metric_of
@@ -105,8 +106,11 @@ def hdbscan(
     samples = size if min_samples is None else check_count("min_samples", min_samples)
     scheduler, table = Scheduler(threads, progress), read_table(table)
     definition, values = prepare(table, metric, options, scheduler)
-    terms, placed = without_blank_rows(definition.encode(values))
+    terms = definition.encode(values)
     del values
+    placed = np.flatnonzero(~reduce(np.logical_and, (term.missing() for term in terms)))
+    if len(placed) < table.rows:
+        terms = [term.take(placed) for term in terms]
     if samples > len(placed):
         raise GowerError(
             Option("min_cluster_size" if min_samples is None else "min_samples"),
