@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from helpers import assert_close, assert_same, blank_rows
+from helpers import allow_undefined, assert_close, assert_same, blank_rows
 from hypothesis import given
 from hypothesis import strategies as st
 from large_paths import large_paths
@@ -51,6 +51,7 @@ def by_first_rows(labels):
     return np.where(labels < 0, -1, firsts[codes])
 
 
+@allow_undefined
 @given(
     cases(sizes=(7, 63, 65, 140)),
     st.sampled_from([(2, 1), (3, 3), (5, 5), (8, 2), (4, 7)]),

@@ -1,7 +1,9 @@
 """All that the adapters may use beyond the public names, `errors` and `_util`."""
 
 from .analysis.hierarchy.cutting import checked_merges
+from .analysis.hierarchy.segments import best_cut
 from .analysis.imputation.donors import Donors, Method
+from .analysis.label_profiles import profile_of
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target
 from .analysis.learning.voters import Rule

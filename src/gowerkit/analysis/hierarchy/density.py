@@ -1,7 +1,6 @@
 """HDBSCAN."""
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,7 +16,7 @@ from .condensing import densest_clusters
 from .merges import to_merges
 from .numbering import largest_first
 from .spanning import spanning_tree
-from .twins import find_twins
+from .twins import find_twins, rows_with_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,11 +105,8 @@ def hdbscan(
     samples = size if min_samples is None else check_count("min_samples", min_samples)
     scheduler, table = Scheduler(threads, progress), read_table(table)
     definition, values = prepare(table, metric, options, scheduler)
-    terms = definition.encode(values)
+    terms, placed = rows_with_values(definition.encode(values))
     del values
-    placed = np.flatnonzero(~reduce(np.logical_and, (term.missing() for term in terms)))
-    if len(placed) < table.rows:
-        terms = [term.take(placed) for term in terms]
     if samples > len(placed):
         raise GowerError(
             Option("min_cluster_size" if min_samples is None else "min_samples"),

@@ -5,7 +5,7 @@ from typing import Any, Literal, Unpack, get_args
 import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Floats, blank_rows
+from ...engine.terms import Floats, Term, blank_rows
 from ...errors import GowerError, TooLargeError, listing, suggestion
 from ...metric.fitting import Options, prepare
 from ...metric.gower import Gower
@@ -77,7 +77,11 @@ def linkage(
                 f"{listing(blank.tolist())}. Drop them."
             )
     del values
-    twins = find_twins(terms, definition.fill_value)
+    return link(terms, method, definition.fill_value, scheduler)
+
+
+def link(terms: list[Term], method: Method, undefined: float, scheduler: Scheduler) -> Floats:
+    twins = find_twins(terms, undefined)
     if method != "single" and len(twins.counts) > _MOST_ROWS:
         raise TooLargeError(
             f"{method.capitalize()} linkage scores all pairs, and takes at most {_MOST_ROWS:,} "

@@ -1,6 +1,7 @@
 """Identical rows, which a hierarchy joins first and then treats as one heavier row."""
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,12 @@ class Twins(NamedTuple):
             np.append(later, self.firsts[b]),
             np.append(within[groups], lengths),
         )
+
+
+def rows_with_values(terms: list[Term]) -> tuple[list[Term], Integers]:
+    """Their terms and positions. The others join no cluster, even where gaps are skipped."""
+    rows = np.flatnonzero(~reduce(np.logical_and, (term.missing() for term in terms)))
+    return terms if len(rows) == terms[0].rows else [term.take(rows) for term in terms], rows
 
 
 def find_twins(terms: list[Term], undefined: float) -> Twins:

@@ -1,9 +1,10 @@
-"""Divide the rows into clusters by k-medoids, and write them with a column of labels.
+"""Divide the rows into clusters, and write them with a column of labels.
 
 examples:
   gowerkit cluster penguins.csv -k 3 -o segments.csv
   gowerkit cluster customers.csv -k 2-10 --id customer --save model.json -o segments.csv
   gowerkit cluster newcomers.csv --model model.json -o assigned.csv
+  gowerkit cluster penguins.csv --method hdbscan --min-cluster-size 20 -o segments.csv
 """
 
 from argparse import ArgumentParser, Namespace
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import gowerkit as gk
 
 from ...errors import GowerError
+from .. import hierarchies
 from ..options import add_search_options
 from ..paths import InputPath, OutputPath
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 def add_options(parser: ArgumentParser) -> None:
     add_search_options(parser)
+    hierarchies.add_method_options(parser)
     parser.add_argument(
         "--save", metavar="JSON", type=OutputPath, help="keep the clusters for --model"
     )
@@ -38,13 +41,16 @@ def run(job: "Job", options: Namespace) -> None:
     from ...io.writing import check_output, write_array, write_table
     from ..results import input_rows, require_free
 
+    hierarchies.check_method_options(options)
     is_array = check_output(options.output, *job.source.cells.shape).ending == ".npy"
     require_free(job, [] if is_array else [options.column])
     if options.model:
         labels = _saved_clusters(job, options).predict(job.table, **job.execution)
+    elif options.method != "kmedoids":
+        labels = _by_hierarchy(job, options)
     else:
         found = _find_clusters(job, options, gk.kmedoids, job.columns)
-        _note_profile(job, found, job.row_names)
+        _note_profile(job, found.profile(), job.row_names)
         labels = found.labels
     if is_array:
         write_array([labels], labels.shape, "int64", options.output)
@@ -61,6 +67,7 @@ def run_remotely(job: "RemoteJob", options: Namespace) -> None:
     from ..remote_results import labelled_parts
     from ..results import require_free
 
+    hierarchies.check_method_options(options)
     check_parts_output(options.output)
     require_free(job, [options.column])
     with job.connected():
@@ -69,7 +76,7 @@ def run_remotely(job: "RemoteJob", options: Namespace) -> None:
             labels = on_dask.predict(found, job.partitions, **job.execution)
         else:
             found = _find_clusters(job, options, on_dask.kmedoids, job.partitions)
-            _note_profile(job, found)
+            _note_profile(job, found.profile())
             labels = found.labels
         write_parts(labelled_parts(job.partitions, options.column, labels), options.output)
         if options.save:
@@ -84,16 +91,26 @@ def _find_clusters(
     return found
 
 
-def note_choice(job: "Job", found: "gk.Clustering") -> None:
+def _by_hierarchy(job: "Job", options: Namespace) -> Any:
+    if options.method == "hdbscan":
+        labels = hierarchies.dense_labels(job, options)
+    else:
+        note_choice(job, found := hierarchies.linked_segments(job, options))
+        labels = found.labels
+    _note_profile(job, hierarchies.largest_profiled(job, labels), job.row_names)
+    return labels
+
+
+def note_choice(job: "Job", found: Any) -> None:
     if found.scores:
         scores = ", ".join(f"{count}: {score:.3f}" for count, score in found.scores.items())
         job.note(f"Chose k = {found.k} by mean silhouette ({scores}).")
 
 
-def _note_profile(job: "Job", found: "gk.Clustering", names: Any = None) -> None:
+def _note_profile(job: "Job", profile: "gk.Profile", names: Any = None) -> None:
     from ..._util.result_table import counted
 
-    for row in found.profile():
+    for row in profile:
         medoid = row["medoid"] if names is None else names[row["medoid"]]
         size, traits = counted(row["size"], "row"), "; ".join(row["traits"])
         job.note(f"Cluster {row['cluster']}: {size} around row {medoid}. {traits}")
