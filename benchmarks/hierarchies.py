@@ -74,7 +74,7 @@ def spanning_growth():
         }
 
 
-def linkages():
+def beside_fastcluster():
     """20,000 rows, ours from the frame. fastcluster is handed a ready condensed matrix, and is
     timed once. The last table has nothing to prune."""
     chosen = {name: tables.real(name) for name in ("diamonds", "flights", "TV16")}
@@ -118,4 +118,4 @@ def large_linkages():
         }
 
 
-TABLES = [density, spanning_growth, linkages, large_linkages]
+TABLES = [density, spanning_growth, beside_fastcluster, large_linkages]

@@ -20,7 +20,8 @@ from ..engine.terms import Floats, Integers
 from .graphs import Edges
 from .heaps import ANY_DISTANCE
 from .parts import Parts, describe_nodes, root
-from .searcher import Neighbors, Searcher
+from .result import Neighbors
+from .searcher import Searcher
 from .tasks import find_beyond
 
 _SCOUTS = 64  # one query in this many goes first, so that the others start with tight limits

@@ -9,7 +9,8 @@ from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers
 from ...neighbors.boruvka import spanning_edges
 from ...neighbors.graphs import Edges
-from ...neighbors.searcher import Neighbors, Searcher
+from ...neighbors.result import Neighbors
+from ...neighbors.searcher import Searcher
 from ...neighbors.tasks import prunes
 from .bands import beats_a_pass, lay_out, nearest_units
 from .forest import COMPLETE, Clusters
