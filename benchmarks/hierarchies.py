@@ -75,8 +75,8 @@ def spanning_growth():
 
 
 def beside_fastcluster():
-    """20,000 rows, ours from the frame. fastcluster is handed a ready condensed matrix, and is
-    timed once. The last table has nothing to prune."""
+    """20,000 rows, ours from the frame. fastcluster is handed a ready condensed matrix, which it
+    copies, and is timed once. The last table has nothing to prune."""
     chosen = {name: tables.real(name) for name in ("diamonds", "flights", "TV16")}
     chosen = {name: tables.sample(table, ROWS) for name, table in chosen.items()}
     for name, table in (chosen | {"50 random columns": tables.random(ROWS, 50)}).items():
