@@ -7,8 +7,8 @@ import numpy as np
 from ...engine.jit import kernel
 from ...engine.kernel import score_undivided
 from ...engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits, where
-from ...engine.layout import Panels, assign_slots, pack
-from ...engine.plan import Plan, plan_for
+from ...engine.layout import Panels, pack
+from ...engine.plan import Plan, make_plan
 from ...engine.scheduler import TASK_WORK, Scheduler
 from ...engine.terms import Floats, Integers, Term
 from ...neighbors.graphs import Edges
@@ -30,8 +30,8 @@ def grow_from_one_row(
     terms: list[Term], cores: Floats, undefined: float, scheduler: Scheduler
 ) -> Edges:
     """No edge is shorter than the `cores` of its ends."""
-    count, slots = terms[0].rows, assign_slots(terms)[0]
-    plan = plan_for(slots, slots)
+    count, table = terms[0].rows, pack(terms, None, scheduler)
+    plan = make_plan(table, table)
     edges, done = np.empty((count - 1, 3)), 0
     rows, distances, partners = np.arange(count), np.full(count, np.inf), np.zeros(count)
     distances[0], latest = np.nan, 0
@@ -42,7 +42,7 @@ def grow_from_one_row(
             rows, latest = rows[kept], 0
             padding = np.full(-len(kept) % LANES, np.nan)
             distances, partners = (np.append(each[kept], padding) for each in (distances, partners))
-            packed = pack(terms, rows)
+            packed = table.take(rows) if done else table
             kept_cores = (
                 np.append(cores[rows] * plan.divisor, padding) if cores.any() else cores[:0]
             )
