@@ -14,7 +14,8 @@ from tables import cases, random_case
 
 import gowerkit as gk
 from gowerkit import plot
-from gowerkit.analysis.hierarchy import linkage, twins
+from gowerkit._util import distinct
+from gowerkit.analysis.hierarchy import linkage
 
 METHODS = ["single", "complete", "average", "weighted", "ward"]
 
@@ -71,9 +72,10 @@ def test_any_table_merges_in_a_valid_order(method, case, undefined, path):
 @pytest.mark.parametrize("method", ["single", "ward"])
 def test_twins_with_gaps_and_many_ties(method):
     case = random_case(200, ["few", "few", "ties", "binary"], 0.2, missing="average", undefined=1)
-    with large_paths(by_tree=False):
-        merges = gk.linkage(case.table, method, **case.options)
-    assert_valid_order(merges, gk.matrix(case.table, **case.options), method)
+    for path in nullcontext(), large_paths(by_tree=False), large_paths(listed=200):
+        with path:
+            merges = gk.linkage(case.table, method, **case.options)
+        assert_valid_order(merges, gk.matrix(case.table, **case.options), method)
 
 
 def test_twins_that_are_nearer_to_another_row_stay_apart():
@@ -85,7 +87,7 @@ def test_twins_that_are_nearer_to_another_row_stay_apart():
 
 def test_rows_that_only_share_a_hash_are_not_twins(monkeypatch):
     table = [[1], [2], [1], [4], [2]]
-    monkeypatch.setattr(twins, "_hashes", lambda planes: np.zeros(len(planes[0]), np.uint64))
+    monkeypatch.setattr(distinct, "row_hashes", lambda planes, seeds: seeds)
     assert_valid_order(gk.linkage(table), gk.matrix(table), "average")
 
 

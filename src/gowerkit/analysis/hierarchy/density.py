@@ -95,11 +95,11 @@ def hdbscan(
 
     Examples
     --------
-    >>> dense = gk.hdbscan({"x": [0, 1, 2, 3, 50, 51, 52, 100]}, min_cluster_size=3)
+    >>> dense = gk.hdbscan({"x": [0, 1, 2, 4, 50, 51, 52, 100]}, min_cluster_size=3)
     >>> dense.labels.tolist()
     [0, 0, 0, 0, 1, 1, 1, -1]
     >>> dense.probabilities.round(2).tolist()
-    [0.5, 1.0, 1.0, 0.5, 1.0, 1.0, 1.0, 0.0]
+    [1.0, 1.0, 1.0, 0.67, 1.0, 1.0, 1.0, 0.0]
     """
     size = check_count("min_cluster_size", min_cluster_size, 2)
     samples = size if min_samples is None else check_count("min_samples", min_samples)

@@ -64,7 +64,7 @@ def merge_by_lists(
     most_rows = (len(units.rows) // (_FEWEST_CLUSTERS * LANES) + 1) * LANES
     panels = Panels(*(take_lanes(array, np.zeros(most_rows, np.intp)) for array in bands.table))
     effort = max(_LEAST_EFFORT, len(units.rows) // _ROWS_AN_EFFORT)
-    chain, candidates = np.empty((2, count), np.int64)
+    chain, candidates = np.empty((2, count + 1), np.int64)  # each is written before it is counted
     links, bounds = np.empty((2, count))
     work = _Work(
         lists,
