@@ -74,9 +74,9 @@ def spanning_growth():
         }
 
 
-def linkages():
-    """20,000 rows, ours from the frame. fastcluster is handed a ready condensed matrix, and is
-    timed once. The last table has nothing to prune."""
+def beside_fastcluster():
+    """20,000 rows, ours from the frame. fastcluster is handed a ready condensed matrix, which it
+    copies, and is timed once. The last table has nothing to prune."""
     chosen = {name: tables.real(name) for name in ("diamonds", "flights", "TV16")}
     chosen = {name: tables.sample(table, ROWS) for name, table in chosen.items()}
     for name, table in (chosen | {"50 random columns": tables.random(ROWS, 50)}).items():
@@ -118,4 +118,4 @@ def large_linkages():
         }
 
 
-TABLES = [density, spanning_growth, linkages, large_linkages]
+TABLES = [density, spanning_growth, beside_fastcluster, large_linkages]

@@ -68,12 +68,19 @@ def test_what_cannot_be_assessed(noise):
 def test_profiles_quote_real_differences_as_shares(noise):
     group = np.arange(300) < 100
     table = noise.assign(
-        flag=group * 1, kind=np.where(group, "a", "b"), debt=group * (np.arange(300) % 5 < 2) * noise["x"]
+        flag=group * 1,
+        kind=np.where(group, "a", "b"),
+        debt=group * (np.arange(300) % 5 < 2) * noise["x"],
     )
     traits = gk.kmedoids(table, 2, weights={"debt": 3}).profile()["traits"]
-    assert set(traits[1][:2]) == {"flag: 1 in 100% (all rows: 33%)", "kind: a in 100% (all rows: 33%)"}
+    assert set(traits[1][:2]) == {
+        "flag: 1 in 100% (all rows: 33%)",
+        "kind: a in 100% (all rows: 33%)",
+    }
     assert "flag: 1 in 0% (all rows: 33%)" in traits[0]
-    assert not any(trait[0] in "wxyz" or "median 0 (all rows: 0)" in trait for trait in sum(traits, []))
+    assert not any(
+        trait[0] in "wxyz" or "median 0 (all rows: 0)" in trait for trait in sum(traits, [])
+    )
     own, everyone = read_table(table[:100]), read_table(table)
     assert gk.Numeric().contrast(own, everyone, "debt") == "above 0 in 40% (all rows: 13%)"
 

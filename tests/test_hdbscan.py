@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from helpers import assert_close, assert_same, blank_rows
+from helpers import allow_undefined, assert_close, assert_same, blank_rows
 from hypothesis import given
 from hypothesis import strategies as st
 from large_paths import large_paths
@@ -51,6 +51,7 @@ def by_first_rows(labels):
     return np.where(labels < 0, -1, firsts[codes])
 
 
+@allow_undefined
 @given(
     cases(sizes=(7, 63, 65, 140)),
     st.sampled_from([(2, 1), (3, 3), (5, 5), (8, 2), (4, 7)]),
@@ -61,7 +62,8 @@ def test_any_table_gets_the_clusters_of_the_definition(case, sizes, undefined, p
     table = case.take(np.arange(case.rows) ** (1 + path % 2) % case.rows)  # squares repeat
     options = case.options | ({} if undefined is None else {"undefined": undefined})
     metric = gk.fit(table, **options)
-    placed = ~blank_rows(table, metric)
+    averaged = gk.fit(table, **options | {"missing": "average"})
+    placed = ~blank_rows(table, averaged) | (metric.missing == "distinct")
     with large_paths(path < 3) if path else nullcontext():
         try:
             found = gk.hdbscan(table, *sizes, metric=metric)

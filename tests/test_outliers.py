@@ -130,4 +130,6 @@ def test_the_command_scores_recurring_codes_in_the_files_own_words(command, peop
     assert written[people.columns].equals(people)
     assert set(written.nlargest(2, "outlier_score").index) == {3, 4}
     Path("new.csv").write_text("age,job,height,weight,town,adult\n50,cook,170,70,north,No\n")
-    assert "adult is No, while similar rows have Yes" in command("outliers t.csv --query new.csv")[0]
+    assert (
+        "adult is No, while similar rows have Yes" in command("outliers t.csv --query new.csv")[0]
+    )

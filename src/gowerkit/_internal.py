@@ -2,7 +2,9 @@
 
 from .analysis.assessment.assess import quick_assessment
 from .analysis.hierarchy.cutting import checked_merges
+from .analysis.hierarchy.segments import best_cut
 from .analysis.imputation.donors import Donors, Method
+from .analysis.label_profiles import profile_of
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target
 from .analysis.learning.voters import Rule

@@ -22,7 +22,7 @@ class Inputs:
     def __init__(self, options: Namespace, messages: Messages) -> None:
         self._options, self._messages = options, messages
         given = {field.name: getattr(options, field.name) for field in fields(ReadOptions)}
-        self.reading = ReadOptions(**given)
+        self.reading, self.trusts_codes = ReadOptions(**given), False
 
     @cached_property
     def source(self) -> Source:
@@ -68,7 +68,7 @@ class Inputs:
                 own = Wanted(CODES)  # so that the model suits the file as Python reads it
             wanted |= dict.fromkeys(kind.sources(name) if kind else (name,), own)
         wanted |= {name: wanted.get(name) or Wanted() for name in also}
-        return typed(self.source, wanted, self.reading)
+        return self._typed(self.source, wanted)
 
     def typed_like(
         self, source: Source, table: pl.DataFrame, used: Collection[Any]
@@ -78,4 +78,10 @@ class Inputs:
             name: wanted_like(table[name]) if name in used and name in table else None
             for name in source.cells.columns
         }
+        return self._typed(source, wanted)
+
+    def _typed(self, source: Source, wanted: dict[Any, Wanted | None]) -> pl.DataFrame:
+        if self.trusts_codes:
+            each = {name: wanted.get(name, Wanted()) for name in source.cells.columns}
+            wanted = {name: own and own._replace(is_trusted=True) for name, own in each.items()}
         return typed(source, wanted, self.reading)

@@ -28,7 +28,9 @@ def input_rows(job: Job, filled: pl.DataFrame | None = None) -> pl.DataFrame:
     return rows_as_given(job, job.source, job.table, filled)
 
 
-def rows_as_given(job: Job, source: Source, read: pl.DataFrame, filled: pl.DataFrame) -> pl.DataFrame:
+def rows_as_given(
+    job: Job, source: Source, read: pl.DataFrame, filled: pl.DataFrame
+) -> pl.DataFrame:
     rows = as_written(source, read, filled, writer_for(job.options.output).is_text)
     if source.index[:1] and (index := source.index[0]) in (UNNAMED, *UNNAMED_INDEXES):
         return rows.select(pl.col(index).alias(row_names_title(job)), pl.exclude(index))

@@ -95,7 +95,9 @@ def on_stability(stability: Floats, is_real: bool) -> str:
         verb, it = ("falls", "it") if len(dissolved) == 1 else ("fall", "them")
         said.append(f"{_clusters(dissolved)} {verb} apart (do not build on {it})")
     if shaky:
-        said.append(f"{_clusters(shaky)} {'comes' if len(shaky) == 1 else 'come'} back only in part")
+        said.append(
+            f"{_clusters(shaky)} {'comes' if len(shaky) == 1 else 'come'} back only in part"
+        )
     return f"When the rows are resampled, {', and '.join(said)}."
 
 

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Floats, Integers, without_blank_rows
+from ...engine.terms import Floats, Integers
 from ...errors import GowerError, Option, check_count
 from ...metric.fitting import Options, prepare
 from ...metric.gower import Gower, metric_of
@@ -16,7 +16,7 @@ from .condensing import densest_clusters
 from .merges import to_merges
 from .numbering import largest_first
 from .spanning import spanning_tree
-from .twins import find_twins
+from .twins import find_twins, rows_with_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,17 +95,17 @@ def hdbscan(
 
     Examples
     --------
-    >>> dense = gk.hdbscan({"x": [0, 1, 2, 3, 50, 51, 52, 100]}, min_cluster_size=3)
+    >>> dense = gk.hdbscan({"x": [0, 1, 2, 4, 50, 51, 52, 100]}, min_cluster_size=3)
     >>> dense.labels.tolist()
     [0, 0, 0, 0, 1, 1, 1, -1]
     >>> dense.probabilities.round(2).tolist()
-    [0.5, 1.0, 1.0, 0.5, 1.0, 1.0, 1.0, 0.0]
+    [1.0, 1.0, 1.0, 0.67, 1.0, 1.0, 1.0, 0.0]
     """
     size = check_count("min_cluster_size", min_cluster_size, 2)
     samples = size if min_samples is None else check_count("min_samples", min_samples)
     scheduler, table = Scheduler(threads, progress), read_table(table)
     definition, values = prepare(table, metric, options, scheduler)
-    terms, placed = without_blank_rows(definition.encode(values))
+    terms, placed = rows_with_values(definition.encode(values))
     del values
     if samples > len(placed):
         raise GowerError(

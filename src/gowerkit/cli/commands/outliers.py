@@ -8,7 +8,6 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import gowerkit as gk
@@ -42,7 +41,7 @@ def run(job: "Job", options: Namespace) -> None:
     from ..results import require_free, rows_as_given
 
     check_count("top", options.top, 0)
-    job.inputs.reading = replace(job.inputs.reading, doubts_codes=False)  # they are what it finds
+    job.inputs.trusts_codes = True  # a code such as -999 is just what it should find
     source, table, queries = job.source, job.table, None
     if options.query:
         source, table = job.other_table(options.query, "queries")

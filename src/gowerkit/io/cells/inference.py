@@ -34,7 +34,7 @@ class Wanted(NamedTuple):
 
     unit: str = ""  # TEXT, BOOLEAN, MEASURED or CODES; "" for whatever it looks like
     labels: Collection[str] = ()  # that it will be compared with, and which stay as they are
-    is_trusted: bool = False  # a saved metric takes any number as it stands
+    is_trusted: bool = False  # any number is taken as it stands, even a code such as -999
 
 
 def typed(
@@ -78,7 +78,7 @@ class _Typist:
             column = labels.as_categories(column, categories)
             return gaps.without(column, self.options.na_in(name)) if wanted else column
         is_doubted = wanted and not wanted.is_trusted and wanted.unit in ("", MEASURED)
-        if is_doubted and self.options.doubts_codes and not self.options.keeps_na(name):
+        if is_doubted and not self.options.keeps_na(name):
             gaps.refuse_sentinel(self.source, column)
         return column
 
