@@ -96,8 +96,9 @@ def outlier_time():
 
 CLUSTERBOOT = """
 x <- read.csv(commandArgs(TRUE), stringsAsFactors = TRUE)
-took <- system.time(found <- fpc::clusterboot(cluster::daisy(x, "gower"), 100, distances = TRUE,
-  bootmethod = "boot", clustermethod = fpc::claraCBI, k = 4, usepam = TRUE, seed = 1, count = FALSE))
+took <- system.time(found <- fpc::clusterboot(
+  cluster::daisy(x, "gower"), B = 100, distances = TRUE, bootmethod = "boot",
+  clustermethod = fpc::claraCBI, k = 4, usepam = TRUE, seed = 1, count = FALSE))
 cat(took[["elapsed"]], sort(found$bootmean))
 """
 

@@ -38,3 +38,11 @@ def command(capfd, tmp_path, monkeypatch):
         return output, messages
 
     return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Read-only arrays need kernels of their own, which one worker should compile alone."""
+    for item in items:
+        if "readonly_memmap" in item.name:
+            item.add_marker(pytest.mark.xdist_group("read-only"))

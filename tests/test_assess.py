@@ -78,9 +78,7 @@ def test_profiles_quote_real_differences_as_shares(noise):
         "kind: a in 100% (all rows: 33%)",
     }
     assert "flag: 1 in 0% (all rows: 33%)" in traits[0]
-    assert not any(
-        trait[0] in "wxyz" or "median 0 (all rows: 0)" in trait for trait in sum(traits, [])
-    )
+    assert not any(t[0] in "wxyz" or "0 (all rows: 0)" in t for t in traits[0] + traits[1])
     own, everyone = read_table(table[:100]), read_table(table)
     assert gk.Numeric().contrast(own, everyone, "debt") == "above 0 in 40% (all rows: 13%)"
 

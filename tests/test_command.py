@@ -185,7 +185,7 @@ def test_cluster_adds_labels_and_a_saved_model_repeats_them(command, penguins):
     pd.testing.assert_frame_equal(written, penguins.assign(cluster=found.labels))
     assert f"Chose k = {found.k}" in messages
     assert command("cluster penguins.csv --model model.json")[0] == output
-    assert "neither -k" in command("cluster penguins.csv --model model.json -k 2", 1)[1]
+    assert "takes no -k" in command("cluster penguins.csv --model model.json -k 2", 1)[1]
     assert "--column" in command("cluster penguins.csv --column sex", 1)[1]
     assert "its own file" in command("cluster penguins.csv --save a.csv -o a.csv", 1)[1]
 
@@ -202,6 +202,6 @@ def test_embed_adds_coordinates(command, penguins):
 
 def test_impute_keeps_the_files_own_spellings(command):
     Path("a.csv").write_text("id;x;flag;y\n007;1,50;yes;2,0\n008;1,60;NA;\n009;1,70;yes;3,0\n")
-    output, messages = command("impute a.csv --id id -k 2")
+    output, messages = command("impute a.csv --id id -k 2 --no-learn")
     assert output.splitlines()[1:3] == ['007,"1,50",yes,"2,0"', '008,"1,60",yes,"2,5"']
     assert "Filled 2 gaps" in messages

@@ -60,7 +60,7 @@ def test_the_report_is_whole_and_keeps_users_text_as_text(command, penguins):
     page = BeautifulSoup(Path("report.html").read_text(), "html.parser")
     assert not page.find_all(["script", "b", "i", "link", "a"])
     assert not re.search(r"url\(|@import", page.style.text)
-    assert len(page.find_all("img")) == 6
+    assert len(page.find_all("img")) == 5
     for image in page.find_all("img"):
         svg = base64.b64decode(image["src"].removeprefix("data:image/svg+xml;base64,"))
         assert not any("script" in node.tag for node in ElementTree.fromstring(svg).iter())

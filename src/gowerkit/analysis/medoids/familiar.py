@@ -40,8 +40,9 @@ def warn_of_strangers(familiar: list[Familiar], values: Values) -> None:
     for name, labels, share in familiar:
         column: Labels = values[name]
         strange = column.counts * column.find(dict.fromkeys(labels, 0), 1)
-        found = strange.sum() / max(1, column.counts.sum())
-        if found > 1 - share + _SURPRISING:
+        known = max(1, column.counts.sum())
+        found, by_chance = strange.sum() / known, 0.5 / np.sqrt(known)
+        if found > 1 - share + _SURPRISING + by_chance:
             examples = [column.values[code] for code in np.argsort(-strange)[:2] if strange[code]]
             warn(
                 Place(name),
