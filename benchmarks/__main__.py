@@ -38,11 +38,12 @@ PACKAGES = (
 
 def setting():
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES.split())
-    processor = os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_name()
-    return (
-        f"Measured on {THREADS} threads of a `{processor}` processor, {platform.system()}, "
-        f"Python {platform.python_version()}; {versions}."
-    )
+    python = f"{platform.system()}, Python {platform.python_version()}"
+    return f"Measured on {THREADS} threads; {python}; {versions}. Each table names its processor."
+
+
+def processor():
+    return os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_name()
 
 
 def render(heading, rows):
@@ -73,7 +74,7 @@ def main():
         for table in import_module(f".{suite}", __package__).TABLES:
             if options.only and options.only not in table.__name__:
                 continue
-            heading = " ".join(table.__doc__.split())
+            heading = " ".join(table.__doc__.split()) + f" On `{processor()}`." * (suite != "gpu")
             text = render(heading, table())
             if options.write:
                 rewrite(f"{suite}.{table.__name__}", text)

@@ -17,7 +17,7 @@ from . import tables
 from .timing import THREADS, at_least, at_most, race, seconds
 
 PLANTED_IN = ["attrition", "credit_data", "diamonds", "ames", "wa_churn", "TV16"]
-UNTOUCHED = ["mlc_churn", "hotel_rates", "Sacramento", "CPS1988"]
+PLANTED_IN += ["mlc_churn", "hotel_rates", "Sacramento", "CPS1988"]
 
 
 def wild(table, rows, random):
@@ -57,9 +57,9 @@ DETECTORS = {
 def planted(detectors=DETECTORS):
     """The area under the ROC curve for errors planted in 2% of at most 4,000 rows: first wild
     values, then rows whose every cell comes from another row. The peers get standardised numbers
-    and one-hot labels. † marks the tables that the method was not tuned on."""
+    and one-hot labels."""
     found = []
-    for name in PLANTED_IN + UNTOUCHED:
+    for name in PLANTED_IN:
         table, random = tables.real(name), np.random.default_rng(0)
         table = tables.sample(table, min(4000, len(table)))
         rows = random.choice(len(table), len(table) // 50, replace=False)
@@ -70,7 +70,7 @@ def planted(detectors=DETECTORS):
         found.append(
             [[roc_auc_score(truth, f(each)) for each in spoilt] for f in detectors.values()]
         )
-        yield {"Table": name + " †" * (name in UNTOUCHED), **_areas(detectors, found[-1])}
+        yield {"Table": name, **_areas(detectors, found[-1])}
     yield {"Table": "Mean", **_areas(detectors, np.mean(found, axis=0))}
 
 

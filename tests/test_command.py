@@ -202,6 +202,8 @@ def test_embed_adds_coordinates(command, penguins):
 
 def test_impute_keeps_the_files_own_spellings(command):
     Path("a.csv").write_text("id;x;flag;y\n007;1,50;yes;2,0\n008;1,60;NA;\n009;1,70;yes;3,0\n")
+    with Path("a.csv").open("a") as file:
+        file.write("010;9,00;no;7,0\n")
     output, messages = command("impute a.csv --id id -k 2 --no-learn")
     assert output.splitlines()[1:3] == ['007,"1,50",yes,"2,0"', '008,"1,60",yes,"2,5"']
     assert "Filled 2 gaps" in messages

@@ -176,7 +176,7 @@ def test_types_that_only_pandas_knows(command):
 
 
 def test_huge_integers_and_units_survive(command):
-    Path("a.csv").write_text("x,big,share\n1,9223372036854775809,5%\n2,1,\n3,2,9%\n")
+    Path("a.csv").write_text("x,big,share\n1,9223372036854775809,5%\n2,1,\n3,2,9%\n4,3,7%\n")
     assert command("impute a.csv --no-learn")[0].splitlines()[2] == "2,1,7%"
     command("impute a.csv -o a.parquet")
     assert pd.read_parquet("a.parquet")["big"][0] == 2**63 + 1

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._util.distinct import first_copies
+from ...columns import Binary, Nominal
 from ...columns.numeric import OBSERVED, Numeric
 from ...engine.partials import Partials
 from ...engine.scheduler import Scheduler
@@ -21,7 +22,8 @@ from ...table import Name
 from .wild import Usual
 
 _LEAST_MEAN = 0.2  # or a column that hardly ever varies would outweigh all others
-_SAMPLE = 1000
+_LABEL_MEAN = 0.5
+_SAMPLE = 500
 _DAMPING = 0.4  # of the usual distance, so that a row beside a tight knot is not odd for that
 _WILD_WEIGHT = 2.0  # in steps from the median score to the 99th percentile
 
@@ -212,10 +214,15 @@ def _balanced(definition: Definition, means: dict[Name, float | None]) -> Weight
     totals = [total for members in counted if (total := sum(shares.get(m, 0) for m in members))]
     if len(totals) > 1 and math.isclose(min(totals), max(totals)):  # they are balanced already
         given = {name: shares[name] for name in means}
-    weights = {
-        name: given[name] / max(mean or 1, _LEAST_MEAN) * (mean is not None)
+    # Labels share one scale, under which the kernel can count their mismatches.
+    spreads = {
+        name: _LABEL_MEAN
+        if isinstance(definition.kinds[name], Nominal | Binary)
+        else max(mean, _LEAST_MEAN)
         for name, mean in means.items()
+        if mean is not None
     }
+    weights = {name: given[name] / spreads.get(name, math.inf) for name in means}
     if not (total := sum(weights.values())):
         raise GowerError("No two rows have values that can be compared, so none is unusual.")
     return {name: weight / total for name, weight in weights.items()}
