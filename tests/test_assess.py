@@ -74,10 +74,10 @@ def test_profiles_quote_real_differences_as_shares(noise):
     )
     traits = gk.kmedoids(table, 2, weights={"debt": 3}).profile()["traits"]
     assert set(traits[1][:2]) == {
-        "flag: 1 in 100% (all rows: 33%)",
+        "flag: value 1 in 100% (all rows: 33%)",
         "kind: a in 100% (all rows: 33%)",
     }
-    assert "flag: 1 in 0% (all rows: 33%)" in traits[0]
+    assert "flag: value 1 in 0% (all rows: 33%)" in traits[0]
     assert not any(t[0] in "wxyz" or "0 (all rows: 0)" in t for t in traits[0] + traits[1])
     own, everyone = read_table(table[:100]), read_table(table)
     assert gk.Numeric().contrast(own, everyone, "debt") == "above 0 in 40% (all rows: 13%)"
@@ -112,3 +112,35 @@ def test_the_command_gives_the_verdict_and_reports_on_saved_clusters(command, no
     command("report yes.csv --model m.json -o r.html")
     page = Path("r.html").read_text()
     assert "found earlier" in page and "No row here is in it" in page and "<td>Yes</td>" in page
+
+
+def verdict(table, k=2):
+    return gk.assess(table, gk.kmedoids(table, k), resamples=5).verdict
+
+
+def test_one_long_cloud_is_not_called_groups_but_one_split_column_is():
+    random = np.random.default_rng(0)
+    cloud = random.normal(size=(400, 1)) + 0.3 * random.normal(size=(400, 4))
+    assert "no gap divides" in verdict(cloud)
+    split = random.normal(np.repeat([0, 100], 100))
+    assert "real but rest on 'x' alone" in verdict({"x": split})
+    assert "real but rest on 'x' alone" in verdict({"x": split, "y": random.normal(size=200)})
+
+
+@pytest.mark.parametrize(
+    ("values", "secret"),
+    [
+        ([*range(40000, 40020), 987654], "987654"),
+        (pd.Categorical(["a"] * 15 + ["b"] * 15 + ["secret"], ordered=True), "secret"),
+        (pd.date_range("1950-03-17", periods=30, freq="700D"), "-"),
+    ],
+)
+def test_profiles_quote_no_single_rows_value(values, secret):
+    traits = gk.kmedoids(pd.DataFrame({"v": values}), 3).profile()["traits"]
+    assert any(traits) and secret not in str(traits)
+
+
+def test_a_cluster_at_the_usual_minimum_is_described_by_what_is_above():
+    table = read_table({"v": [1] * 60 + list(range(2, 42))})
+    said = gk.Numeric().contrast(table.take(np.arange(62)), table, "v")
+    assert said == "above 1 in 3% (all rows: 40%)"

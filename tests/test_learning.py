@@ -264,3 +264,29 @@ def test_the_command(command):
     ):
         found = pd.read_csv(io.StringIO(command(f"impute t.parquet {flags}")[0]))
         assert_close(found["y"], gk.impute(gappy, **options)["y"])
+
+
+def test_a_label_on_which_all_neighbours_agree_keeps_its_weight():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"sex": random.choice(["f", "m"], 1500), "age": random.random(1500)})
+    table["class"] = random.choice(list("abc"), 1500)
+    chance = np.where(table["sex"] == "f", 0.75, 0.2) - 0.15 * (table["class"] == "c")
+    lived = random.random(1500) < chance
+    for seed in range(4):
+        assert gk.fit(table, target=lived, seed=seed).describe()["share"][0] > 0.25
+
+
+def test_a_target_of_noise_earns_no_weights():
+    random = np.random.default_rng(0)
+    with pytest.warns(gk.GowerWarning, match="No column predicts"):
+        gk.fit(random.random((400, 6)), target=random.integers(2, size=400))
+
+
+def test_imputing_ignores_the_order_of_the_rows_and_one_wild_value(penguins):
+    table = penguins.mask(np.random.default_rng(0).random(penguins.shape) < 0.1)
+    table.loc[1, "body_mass_g"] = 4e6
+    filled = gk.impute(table)
+    backwards, numbers = gk.impute(table[::-1]).sort_index(), filled.select_dtypes(float).columns
+    assert np.isclose(backwards[numbers], filled[numbers], rtol=1e-3).mean() > 0.995
+    assert not (filled["flipper_length_mm"] % 1).any()
+    assert filled["body_mass_g"][table["body_mass_g"].isna()].max() < 7000

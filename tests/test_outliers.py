@@ -133,3 +133,21 @@ def test_the_command_scores_recurring_codes_in_the_files_own_words(command, peop
     assert (
         "adult is No, while similar rows have Yes" in command("outliers t.csv --query new.csv")[0]
     )
+
+
+def test_a_frequent_code_hides_no_other_wild_value(people):
+    people.loc[:59, "height"], people.loc[60, "height"] = -999, 400
+    assert set(gk.outliers(people).top(61)["row"]) == set(range(61))
+
+
+@pytest.mark.parametrize("missing", ["skip", "distinct"])
+def test_the_rule_for_gaps_changes_no_score(people, missing):
+    people = with_gaps(people, 0.2)
+    assert_same(gk.outliers(people, missing=missing).scores, gk.outliers(people).scores)
+
+
+def test_an_odd_tag_has_a_reason_and_a_light_column_counts_little(people):
+    people["tags"] = ["a;b"] * 599 + ["a;z"]
+    people.loc[0, "age"] = 9999
+    (first,) = gk.outliers(people, columns={"tags": gk.Tags(";")}, weights={"age": 1e-3}).top(1)
+    assert (first["row"], first["columns"]) == (599, ["tags"])

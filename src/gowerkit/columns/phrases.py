@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..table import Labels, Numbers
-from ..table.column import Floats
-from ..table.values import DURATION, NANOSECONDS, NUMBER, Moment
+from ..table.column import Floats, Integers
+from ..table.values import DATE, DURATION, NANOSECONDS, NUMBER, ZONED_DATE, Moment
 
 _FEWEST_HOLDERS = 5
 _LEAST_SHIFT = 0.15  # Cliff's delta: how much likelier a member is above a row than below it
@@ -35,20 +35,27 @@ def percent(share: float) -> str:
 def telling_label(group: Labels, everyone: Labels, group_rows: int, all_rows: int) -> str | None:
     """The label, or the gap, that the group has in greatest excess."""
     held = np.append(everyone.counts, 0)[group.find(everyone.positions, -1)]
-    own = np.append(group.counts, (group.codes < 0).sum()) / group_rows
-    overall = np.append(held, (everyone.codes < 0).sum()) / all_rows
+    own, overall = _shares(group.counts, group, group_rows), _shares(held, everyone, all_rows)
     arcs = 2 * (np.arcsin(np.sqrt(own.clip(0, 1))) - np.arcsin(np.sqrt(overall.clip(0, 1))))
     quotable = np.append(np.maximum(group.counts, held) >= fewest_holders(all_rows), own[-1] > 0.5)
-    telling = quotable & (arcs >= max(_LEAST_ARC, 2 / math.sqrt(group_rows)))
+    judged = max(1, round(group_rows * (1 - own[-1])))
+    least = 2 / np.sqrt([judged] * len(group.values) + [group_rows])
+    telling = quotable & (arcs >= least.clip(_LEAST_ARC))
     if not telling.any():
         return None
     best = int(np.where(telling, own - overall, -1).argmax())
     if best == len(group.values):
         return shares_compared("missing in", own[best], overall[best])
     if set(map(repr, everyone.used())) == {"0", "1"}:
-        ones = (each.spread(each.find({1: 1}, 0)) == 1 for each in (group, everyone))
-        return shares_compared("1 in", *(float(each.mean()) for each in ones))
+        ones = (each[best] if group.values[best] else 1 - each[best] for each in (own, overall))
+        return shares_compared("value 1 in", *ones)
     return shares_compared(f"{group.word(group.values[best])} in", own[best], overall[best])
+
+
+def _shares(counts: Integers, labels: Labels, rows: int) -> Floats:
+    """Of the rows that have a value; and last, the share of the rows that have none."""
+    gaps = int(np.count_nonzero(labels.codes < 0))
+    return np.append(counts / max(1, rows - gaps), gaps / rows)
 
 
 def telling_shift(
@@ -66,8 +73,14 @@ def telling_shift(
     if typical != usual:
         return f"median {typical} (all rows: {usual})"
     middle = ordered[(len(ordered) - 1) // 2]
-    beyond = (float((np.sign(each - middle) == np.sign(shift)).mean()) for each in (own, ordered))
-    return shares_compared(f"{'above' if shift > 0 else 'below'} {usual} in", *beyond)
+    sides = {
+        f"{word} {usual} in": [
+            float((np.sign(each - middle) == sign).mean()) for each in (own, ordered)
+        ]
+        for word, sign in (("above", 1), ("below", -1))
+    }
+    side = max(sides, key=lambda side: abs(sides[side][0] - sides[side][1]))
+    return shares_compared(side, *sides[side])
 
 
 def commonest(group: Labels, everyone: Labels) -> str | None:
@@ -89,23 +102,29 @@ def rounded(column: Numbers | Labels, row: int, everyone: Numbers | Labels) -> s
     """A cell, to about a hundredth of all rows' spread unless many of them share it."""
     cell: Any = column.exact_cell(row)
     if isinstance(column, Labels) and isinstance(cell, str | bool):
-        return column.word(cell)
+        held = everyone.labels()
+        holders = np.append(held.counts, 0)[held.positions.get(cell, -1)]
+        return column.word(cell) if holders >= fewest_holders(len(held)) else "a rare level"
     numbers = everyone.numbers()
     known = numbers.values[~numbers.gaps()]
     own = column.take(np.array([row])).numbers().values[0]
     if not len(known) or (known == own).sum() >= fewest_holders(len(numbers)):
-        return f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+        return f"{cell:.10g}" if isinstance(cell, float) else str(cell)
     low, high = np.quantile(known / 2, [0.1, 0.9]).tolist()
     fine = ((high - low) or np.ptp(known / 2) or abs(own) or 1) / 10
+    fine = max(fine, max(low - own / 2, own / 2 - high) / 5)  # far out, fewer figures tell as much
     if numbers.unit != NUMBER:
-        return str(_rounded_moment(cell, fine * 1000))
+        return _rounded_moment(cell, fine * 1000)
     digits = -math.floor(math.log10(fine))
     # A small value among large ones keeps two figures.
     digits = max(digits, 1 - math.floor(math.log10(abs(cell)))) if cell else digits
     return f"{round(cell, digits):.12g}"
 
 
-def _rounded_moment(moment: Moment, fine: float) -> Moment:
+def _rounded_moment(moment: Moment, fine: float) -> str:
+    days = fine / NANOSECONDS["D"]
+    if moment.unit in (DATE, ZONED_DATE) and days >= 28:  # the year, or the month
+        return "-".join(str(moment).split("-")[: 1 if days >= 365 else 2])
     step = next((step for step in _STEPS_OF_TIME if step <= fine), 1)
     half = step // 2 if moment.unit == DURATION else 0  # a date stays on its own day
-    return replace(moment, nanoseconds=(moment.nanoseconds + half) // step * step)
+    return str(replace(moment, nanoseconds=(moment.nanoseconds + half) // step * step))

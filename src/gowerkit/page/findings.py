@@ -1,6 +1,6 @@
 """What the report says about a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,9 @@ def examine(table: Table, clusters: gk.Clustering, is_saved: bool, **execution: 
         members,
         labels,
         gk.silhouette(members, labels, **job) if np.ptp(labels) else None,
-        quick_assessment(table, clusters, **execution),
+        quick_assessment(
+            table, replace(clusters, scores={}) if is_saved else clusters, **execution
+        ),
         gk.pcoa(members, **job) if members.rows > 2 else None,
         [row for row in gk.outliers(table, **job).top(_MOST_UNUSUAL) if row["reasons"]],
     )

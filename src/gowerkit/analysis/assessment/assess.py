@@ -14,9 +14,18 @@ from ...table import read_table
 from ..medoids.clustering import Clustering, assigned
 from ..silhouettes import silhouettes
 from ..sums import Sums
+from .borders import CROWDED, EMPTY, border_shares
 from .restating import restating
 from .trials import Trials
-from .verdict import Assessment, beats_chance, on_range, on_restating, on_separation, on_stability
+from .verdict import (
+    Assessment,
+    beats_chance,
+    on_one_column,
+    on_range,
+    on_restating,
+    on_separation,
+    on_stability,
+)
 
 _MOST_CLUSTERS, _QUICK_RESAMPLES = 100, 30
 _MOST_ROWS, _TRIAL_ROWS = 100_000, 10_000
@@ -89,12 +98,18 @@ def assess(
     follow = (
         bool(names and others) and _silhouette(definition, others, labels, scheduler) > _FOLLOWING
     )
-    if is_cut and follow:  # separate groups differ in each measurement, and restate none
-        names = []
+    borders = border_shares(found, table.take(rows), labels)
+    is_continuous = bool(borders.min() > CROWDED)
+    opening = on_separation(silhouette, shuffled, is_continuous)
+    is_real = beats_chance(silhouette, shuffled) and not is_continuous
+    if is_cut and not follow and borders.max() < EMPTY:
+        opening, is_real = on_one_column(silhouette, names[0]), True
+    if is_cut and (follow or not others or borders.max() < EMPTY):
+        names = []  # separate groups differ in their measurements, and restate none
     sentences = [
-        on_separation(silhouette, shuffled),
+        opening,
         on_restating(names, is_cut, follow) if names else "",
-        on_stability(stability, beats_chance(silhouette, shuffled)),
+        on_stability(stability, is_real),
         on_range(found.k, list(found.scores)),
     ]
     verdict = " ".join(filter(None, sentences))

@@ -17,15 +17,15 @@ def restating(variables: Variables, labels: Integers) -> tuple[list[Name], bool]
     coded = {name: _coded(terms[0]) for name, terms in variables.items()}
     discrete = {name: codes for name, (codes, is_cut) in coded.items() if not is_cut}
     chosen: list[Name] = []
-    # Any clusters can be read off most of the columns.
-    while len(chosen) < min(_MOST_COLUMNS, len(discrete), (len(variables) + 1) // 2):
+    # Any clusters can be read off all the columns.
+    while len(chosen) < min(_MOST_COLUMNS, len(discrete), len(variables) - 1):
         known = [discrete[name] for name in chosen]
         gains = {n: _explained([*known, c], labels) for n, c in discrete.items() if n not in chosen}
         chosen.append(max(gains, key=gains.__getitem__))
         if gains[chosen[-1]] >= _ENOUGH:
             return _needed(chosen, discrete, labels), False
     gains = {name: _explained([codes], labels) for name, (codes, is_cut) in coded.items() if is_cut}
-    if len(variables) > 1 and max(gains.values(), default=0) >= _ENOUGH:
+    if max(gains.values(), default=0) >= _ENOUGH:
         return [max(gains, key=gains.__getitem__)], True
     return [], False
 

@@ -18,7 +18,7 @@ from ..silhouettes import silhouettes
 from ..sums import Sums
 
 _ROWS, _ROWS_A_CLUSTER = 1000, 20  # of each trial
-_SHUFFLES, _STARTS = 6, 2
+_FEWEST_SHUFFLES, _MOST_SHUFFLES, _STARTS = 6, 24, 2
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ class Trials:
             sums = Sums(terms, self._undefined, "An assessment")
             return float(silhouettes(sums, labels, Scheduler(1)).mean()) if labels.any() else 0.0
 
-        return np.array(scheduler.map(trial, range(_SHUFFLES)))
+        count = min(_MOST_SHUFFLES, _FEWEST_SHUFFLES * max(1, _ROWS // self._size))
+        return np.array(scheduler.map(trial, range(count)))
 
     def stability(self, resamples: int, scheduler: Scheduler) -> Floats:
         """Each cluster's mean Jaccard index with its best match among a resample's clusters."""

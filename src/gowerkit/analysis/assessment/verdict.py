@@ -51,16 +51,21 @@ class Assessment:
 
 
 def beats_chance(silhouette: float, shuffled: Floats) -> bool:
-    return bool(silhouette - shuffled.mean() > max(_LEAST_EXCESS, 2 * shuffled.std()))
+    return bool(silhouette - shuffled.mean() > max(_LEAST_EXCESS, 3 * shuffled.std(ddof=1)))
 
 
-def on_separation(silhouette: float, shuffled: Floats) -> str:
+def on_separation(silhouette: float, shuffled: Floats, is_continuous: bool) -> str:
     figures = f"(mean silhouette {silhouette:.2f}, against {shuffled.mean():.2f} by chance)"
     if not beats_chance(silhouette, shuffled):
-        how = "hardly" if silhouette > shuffled.mean() + 0.01 else "no"
+        how = "not clearly" if silhouette > shuffled.mean() + 0.01 else "no"
         return (
             f"The clusters are {how} more distinct than those of shuffled columns {figures}, so "
             "use them as convenient slices and not as natural groups."
+        )
+    if is_continuous and silhouette >= _OVERLAPPING:
+        return (
+            f"The columns vary together, but no gap divides the clusters {figures}, so use them "
+            "as bands along a scale and not as natural groups."
         )
     if silhouette >= _SEPARATE:
         return f"The clusters are real and well separated {figures}."
@@ -69,6 +74,13 @@ def on_separation(silhouette: float, shuffled: Floats) -> str:
     return (
         f"The clusters follow real patterns but run into each other {figures}, so describe "
         "them as tendencies and not as distinct groups."
+    )
+
+
+def on_one_column(silhouette: float, name: Name) -> str:
+    return (
+        f"The clusters are real but rest on '{name}' alone, whose values fall into separate "
+        f"groups (mean silhouette {silhouette:.2f})."
     )
 
 

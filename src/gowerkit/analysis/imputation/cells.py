@@ -1,6 +1,7 @@
 """The cells that a variable's donors vote for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Integral, Real
@@ -19,8 +20,10 @@ from ...table.values import NUMBER
 from ..learning.tallies import Labels, Means, Members
 from ..learning.targets import Target
 from ..learning.voters import Ballots, Voters
+from ..outliers.wild import Fences
 
 _MOST_LEVELS = 16  # of an ordinal that is predicted as labels are
+_FEWEST_COUNTS = 20  # whole numbers, to show that a column has no others
 _JURORS = 16  # at least, who stand for all the voters where a median or central value is wanted
 
 
@@ -47,6 +50,9 @@ class Givers:
                 and len(self._kind.levels) <= _MOST_LEVELS
             ):
                 return Target.of_labels(np.unique(points, return_inverse=True)[1])
+        is_linear = isinstance(self._kind, Numeric) and not self._kind.log
+        if is_linear and self._plain_number is not None:
+            return Target.of([replace(self._terms[0], planes=(self._limited,))])
         return Target.of(self._terms)
 
     def chooser(self, voters: Voters, k: int, draws: Any, seed: int) -> Callable[[Ballots], Any]:
@@ -59,8 +65,10 @@ class Givers:
             labels, examples = Labels(voters, target.values, seed), one_row_each(target.values)
             return lambda ballots: examples[labels.winners(ballots)]
         if draws is None and self._learn and self._plain_number is not None:
-            means = Means(voters, self._numbers[:, None])
-            return lambda ballots: means(ballots)[:, 0]
+            means = Means(voters, self._limited[:, None])
+            # pandas holds counts as floats once they have a gap.
+            are_counts = len(self.rows) >= _FEWEST_COUNTS and not (self._numbers % 1).any()
+            return lambda ballots: (np.rint if are_counts else np.asarray)(means(ballots)[:, 0])
         members = Members(voters, first.form.points(first))
         if draws is not None:
             return lambda ballots: members.at(ballots, draws[ballots.queries, None])[:, 0]
@@ -74,6 +82,12 @@ class Givers:
     @cached_property
     def _numbers(self) -> Floats:
         return self._pool[self._name].numbers().values[self.rows]
+
+    @cached_property
+    def _limited(self) -> Floats:
+        """The numbers, of which no single wild one can drag the means or the weights."""
+        fences = Fences.around(self._pool[self._name].numbers())
+        return fences.limited(self._numbers) if fences else self._numbers
 
     @cached_property
     def _plain_number(self) -> Any:

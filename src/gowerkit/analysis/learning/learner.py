@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._util.blas import one_blas_thread
+from ..._util.distinct import row_hashes
 from ...engine.scheduler import Scheduler
-from ...engine.terms import Integers, Term
+from ...engine.terms import Floats, Integers, Term
 from ...metric.definition import Definition
 from ...metric.encoding import Values, Variables, taken, weighed_copy
 from ...metric.weights import Weights, units
@@ -68,11 +69,26 @@ class Learner:
             self._summed = replace(definition, missing="average").variables(values)
 
     def weights(self, target: Target, rows: Integers, scheduler: Scheduler) -> Weights:
-        """Of the variables alone, as an ordinary metric has them."""
+        """Of the variables alone, as an ordinary metric has them; none if they predict nothing."""
         random, classes = np.random.default_rng(self._seed), np.zeros(len(rows), np.intp)
         with one_blas_thread():
-            sample, _ = self._sample(target, rows, classes, (), random)
-            return self._learn(sample, self._means, random, scheduler)
+            sample, _ = self._sample(target, rows, classes, (), self._order(target, rows), random)
+            weights = self._learn(sample, self._means, random, scheduler)
+            return (
+                weights
+                if weights and self._beats_chance(sample, weights, random, scheduler)
+                else {}
+            )
+
+    def _beats_chance(
+        self, sample: Sample, weights: Weights, random: np.random.Generator, scheduler: Scheduler
+    ) -> bool:
+        terms = weighed_copy(sample.variables, weights)
+        voters = Voters(terms, sample.classes, self._seed, scheduler)
+        anchors, importances = choose_anchors(sample.targets, 2 * _ANCHORS, random)
+        asked, freedom = [term.take(anchors) for term in terms], len(weights)
+        rule = fit_rule(voters, sample.targets, anchors, importances, asked, freedom, scheduler)
+        return rule.trust > 0
 
     def lesson(
         self,
@@ -84,11 +100,11 @@ class Learner:
         weights: Weights | None = None,
     ) -> tuple[Lesson, Voters]:
         """From all variables but some. Given `weights`, only the rule for votes is learnt."""
-        random = np.random.default_rng(self._seed)
+        random, order = np.random.default_rng(self._seed), self._order(target, rows)
         shifts, lesson = None, Lesson(weights or {}, Rule(1, False, trust=0.0))
         with one_blas_thread():
             if weights is None:
-                sample, places = self._sample(target, rows, classes, without, random)
+                sample, places = self._sample(target, rows, classes, without, order, random)
                 lesson, moves = self._guided(lesson, sample, random, scheduler)
                 if lesson.guide:
                     shifts = np.zeros((len(rows), moves.shape[1]))
@@ -99,7 +115,8 @@ class Learner:
             if not terms:
                 return lesson, voters
             targets = standardised(target.features(), classes)
-            anchors, importances = choose_anchors(targets, _ANCHORS, random)
+            anchors, importances = choose_anchors(targets[order], _ANCHORS, random)
+            anchors = order[anchors]
             variables = taken(variables, anchors)
             asked = variables if shifts is None else shifted(variables, shifts[anchors])
             freedom = len(lesson.weights) * (weights is None)
@@ -150,10 +167,11 @@ class Learner:
         rows: Integers,
         classes: Integers,
         without: Collection[Name],
+        order: Integers,
         random: np.random.Generator,
     ) -> tuple[Sample, Integers]:
         """Some of the rows in random order, and their places among them."""
-        places = random.choice(len(rows), min(len(rows), _SAMPLED_ROWS), replace=False)
+        places = random.choice(order, min(len(rows), _SAMPLED_ROWS), replace=False)
         names = [name for name in self._means if name not in without]
         if len(names) > _MOST_VARIABLES:
             names = self._likeliest(names, target, rows)
@@ -206,5 +224,30 @@ class Learner:
         return [rank for rank in ranks if rank]
 
     def _some_rows(self, most: int) -> Integers:
+        rows = self._sorted_rows
+        return np.random.default_rng(self._seed).choice(rows, min(len(rows), most), replace=False)
+
+    def _order(self, target: Target, rows: Integers) -> Integers:
+        """Places among the rows, in an order that the table's own has no say in."""
+        values = target.values
+        planes = [np.bincount(values)[values]] if target.is_label else target.features().T[:1]
+        return np.lexsort((*planes, self._keys[rows]))
+
+    @cached_property
+    def _sorted_rows(self) -> Integers:
+        return np.argsort(self._keys)
+
+    @cached_property
+    def _keys(self) -> Integers:
+        terms = [own[0] for own in self._variables.values() if own[0].form.on_a_line]
         rows = next(iter(self._variables.values()))[0].rows
-        return np.random.default_rng(self._seed).choice(rows, min(rows, most), replace=False)
+        return row_hashes(map(_plain_values, terms), np.zeros(rows, np.uint64))
+
+
+def _plain_values(term: Term) -> Floats:
+    """Codes follow the order in which labels appear, so a label's frequency stands for it."""
+    values = np.nan_to_num(term.planes[0])
+    if not term.form.is_label:
+        return values
+    codes = values.astype(np.intp)
+    return np.bincount(codes).astype(float)[codes]

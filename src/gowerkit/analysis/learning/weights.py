@@ -20,7 +20,7 @@ from .targets import WIDEST, choose_anchors
 
 # Found by trial on real tables. A unit's size is its weight times its mean partial distance.
 _ANCHORS = 250, 500, 1200  # in each round
-_NEIGHBOURS = 32
+_NEIGHBOURS, _STRANGERS, _MOST_CROWD = 32, 8, 4
 _STEPS = 10
 _RIDGE = 0.4
 _START, _AXIS_START = 2.0, 4.0  # the length of the first sizes, and a guide's against the others
@@ -56,7 +56,12 @@ def learn_weights(
     for count in _ANCHORS:
         weights = dict(zip(names, (sizes[owners] * scales).tolist(), strict=True))
         trial = _trial(
-            sample, weights, partials, *choose_anchors(sample.targets, count, random), scheduler
+            sample,
+            weights,
+            partials,
+            *choose_anchors(sample.targets, count, random),
+            random,
+            scheduler,
         )
         sizes = _minimised(trial, sizes, owners, scales)
         if not sizes.any():
@@ -87,6 +92,7 @@ def _trial(
     partials: Partials,
     anchors: Integers,
     importances: Floats,
+    random: np.random.Generator,
     scheduler: Scheduler,
 ) -> Trial:
     classes = sample.classes.astype(float) if sample.classes.any() else None
@@ -95,10 +101,19 @@ def _trial(
     queries = searcher.queries(asked, scheduler, None if classes is None else classes[anchors])
     width = min(_NEIGHBOURS, len(sample.targets))
     near = searcher.nearest(queries, width, scheduler).indices
-    usable = (near >= 0) & (near != anchors[:, None])
-    cells = partials.between(anchors.repeat(width), near.clip(0).ravel(), scheduler, np.float32)
+    # Neighbours all agree on the best variables, which would then look useless. Some rows from
+    # anywhere, each standing for several, show what losing those would cost.
+    far = random.integers(len(sample.targets), size=(len(anchors), _STRANGERS))
+    is_stranger = (far[:, :, None] != near[:, None]).all(axis=2)
+    is_stranger &= sample.classes[far] == sample.classes[anchors, None]
+    crowd = min(_MOST_CROWD, len(sample.targets) / _STRANGERS)
+    sizes, near = np.hstack([near >= 0, is_stranger * crowd]), np.hstack([near, far])
+    sizes[near == anchors[:, None]] = 0
+    cells = partials.between(
+        anchors.repeat(near.shape[1]), near.clip(0).ravel(), scheduler, np.float32
+    )
     targets = sample.targets.astype(np.float32)
-    return Trial.of(np.fmax(cells, 0), usable, targets[near], targets[anchors], importances)
+    return Trial.of(np.fmax(cells, 0), sizes, targets[near], targets[anchors], importances)
 
 
 def _minimised(trial: Trial, sizes: Floats, owners: Integers, scales: Floats) -> Floats:

@@ -43,7 +43,10 @@ class Judge:
         self.usual = {name: Usual.of(definition.kinds[name], own) for name, own in values.items()}
         self._tamed = self._tame(values)
         self._definition = _rescaled(definition, self._tamed, self.usual, quiet)
-        self.weights = _balanced(definition, self._definition.means)
+        given = _importances(definition, list(values))
+        self.weights = _balanced(given, self._definition)
+        middle = float(np.median([weight for weight in given.values() if weight] or 1))
+        self._heed = {name: min(1, weight / middle) for name, weight in given.items()}
         variables = self._definition.variables(self._tamed)
         leaders = first_copies([p for terms in variables.values() for t in terms for p in t.planes])
         is_first = leaders == np.arange(len(leaders))
@@ -80,7 +83,7 @@ class Judge:
             wild, gap = self.usual[name].wildness(own), self.usual[name].kind.gaps(own)[0]
             excess = 0 if gap else np.nan_to_num(_mean(apart) - self._typical[name] * self._alone)
             parts[name] = (
-                0.0 if wild is None else float(self._wild_step * wild[0]),
+                0.0 if wild is None else float(self._wild_step * self._heed[name] * wild[0]),
                 float(self.weights[name] * excess / self._usual_distance),
             )
         return parts
@@ -147,8 +150,7 @@ class Judge:
         return partials.between(rows, np.arange(len(rows)), Scheduler(1))
 
     def _fills(self) -> dict[Name, float]:
-        averaged = self._definition.missing == "average"
-        return {name: mean for name, mean in self._definition.means.items() if mean and averaged}
+        return {name: mean for name, mean in self._definition.means.items() if mean}
 
     def _gap_costs(self, variables: Variables, costs: dict[Name, float]) -> Floats:
         total = np.zeros(next(iter(variables.values()))[0].rows)
@@ -176,7 +178,7 @@ class Judge:
         wildest = np.zeros(len(misfit))
         for name, own in values.items():
             if (wild := self.usual[name].wildness(own)) is not None:
-                np.maximum(wildest, wild, out=wildest)
+                np.maximum(wildest, self._heed[name] * wild, out=wildest)
         return np.asarray(misfit + self._wild_step * wildest)
 
 
@@ -200,20 +202,24 @@ def _rescaled(
         kind = kinds[name]
         if usual[name].fences and isinstance(kind, Numeric) and kind.basis == OBSERVED:
             kinds[name] = Numeric(log=kind.log).fit([own])
-    rescaled = replace(definition.deciding("average"), kinds=kinds, means={})
+    rescaled = replace(definition, missing="average", kinds=kinds, means={})
     return rescaled.measuring(tamed, tamed, scheduler)
 
 
-def _balanced(definition: Definition, means: dict[Name, float | None]) -> Weights:
-    """Each variable adds its given weight to the mean distance, whatever its spread."""
-    given = {name: definition.weights[name] for name in means}
+def _importances(definition: Definition, names: list[Name]) -> Weights:
+    """The given weights; or if they are balanced already, those that they were balanced from."""
     counted = units(definition.kinds, definition.groups).values()
     shares = {
         name: definition.weights[name] * (s.mean or 0) for name, s in definition.summaries.items()
     }
     totals = [total for members in counted if (total := sum(shares.get(m, 0) for m in members))]
-    if len(totals) > 1 and math.isclose(min(totals), max(totals)):  # they are balanced already
-        given = {name: shares[name] for name in means}
+    is_balanced = len(totals) > 1 and math.isclose(min(totals), max(totals))
+    return {name: (shares if is_balanced else definition.weights)[name] for name in names}
+
+
+def _balanced(given: Weights, definition: Definition) -> Weights:
+    """Each variable adds about its given weight to the mean distance, whatever its spread."""
+    means = definition.means
     # Labels share one scale, under which the kernel can count their mismatches.
     spreads = {
         name: _LABEL_MEAN

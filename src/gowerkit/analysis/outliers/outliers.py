@@ -30,7 +30,7 @@ class Reasons(ResultTable):
     --------
     >>> table = {"age": [31, 35, 38, 40, 44, 47, 52, 58, 999]}
     >>> gk.outliers(table).explain(8)["reason"]
-    ['age is 999, while nearly all rows have 35 to 58']
+    ['age is 999, while most rows have 35 to 58']
     """
 
     formats = {"adds": ".2f"}
@@ -139,15 +139,15 @@ class Outliers:
             least = max(0.05, sum(parts[ranked[0]]) / 4)
             weighty = [name for name in ranked if sum(parts[name]) > least]
             # If each neighbour differs in another column, only the nearest shows a contrast.
-            for rows in (near, near[:1]):
-                similar = self._table.take(self._judge.firsts[rows])
+            for rows in (near, near[:1], None):
+                similar = None if rows is None else self._table.take(self._judge.firsts[rows])
                 found = (self._reason(name, own, similar, *parts[name]) for name in weighty)
                 if reasons := list(islice(filter(None, found), _MOST_REASONS)):
                     break
         return Reasons(reasons, ["column", "value", "adds", "reason"])
 
     def _reason(
-        self, name: Name, own: Table, similar: Table, wild: float, misfit: float
+        self, name: Name, own: Table, similar: Table | None, wild: float, misfit: float
     ) -> Row | None:
         kind = self._definition.kinds[name]
         cells = [own[source].cell(0) for source in kind.sources(name)]
@@ -155,12 +155,11 @@ class Outliers:
         text = column.word(value) if isinstance(column, Labels) else value
         others = self._usual(name, own) if wild > max(_CLEARLY_WILD, misfit / 2) else None
         if others is None:
-            typical = kind.typical(similar, self._table, self._sample, name)
+            typical = similar and kind.typical(similar, self._table, self._sample, name)
             if typical and typical == kind.typical(own, self._table, self._sample, name):
                 return None
             others = f"similar rows {f'have {typical}' if typical else 'differ'}"
-        text = cell_text(text, ".6g" if isinstance(text, float) else None)
-        reason = f"{name} is {text}, while {others}"
+        reason = f"{name} is {cell_text(text)}, while {others}"
         return {"column": name, "value": value, "adds": wild + misfit, "reason": reason}
 
     def _usual(self, name: Name, own: Table) -> str | None:
@@ -170,7 +169,9 @@ class Outliers:
             column, sample, fences = self._table[name].numbers(), self._sample[name], usual.fences
             ends = (int((usual.values.values == end).argmax()) for end in (fences.low, fences.high))
             low, high = (rounded(column, row, sample.numbers()) for row in ends)
-            return f"nearly all rows have {low}" + f" to {high}" * (low != high)
+            inside = (fences.tame(usual.values).values == usual.values.values).sum()
+            many = "nearly all" if inside >= 0.95 * (~column.gaps()).sum() else "most"
+            return f"{many} rows have {low}" + f" to {high}" * (low != high)
         if not isinstance(usual.values, Labels):
             return None
         place = usual.values.positions.get(own[name].labels().exact_cell(0), -1)  # type: ignore[arg-type]

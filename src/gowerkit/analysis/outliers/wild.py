@@ -10,7 +10,9 @@ from ...engine.terms import Floats
 from ...table import Labels, Numbers
 
 _TAIL, _MOST_WILD = 0.01, 0.05  # of the rows, at each end
-_FEW, _FEWEST_ROWS = 5, 8
+_FEW, _FEWEST_ROWS = 5, 5
+_FAR = 2  # steps beyond a fence
+_MOST_CODED = 0.25  # of the rows; a value that more have is usual, however far out
 _RARE = 0.002  # of the rows, below which labels count as slips
 _LABEL_WEIGHT = 0.5  # for each tenfold rarity, as a rare label is often just that
 
@@ -28,10 +30,11 @@ class Fences:
         known = np.sort(column.values)[: np.count_nonzero(column.values == column.values)] / 4
         if len(known) < _FEWEST_ROWS or known[0] == known[-1]:
             return None
-        outer = max(int(_TAIL * len(known)), min(_FEW, len(known) // _FEWEST_ROWS))
+        known = _without_codes(known)
+        outer = max(int(_TAIL * len(known)), min(_FEW, len(known) // 8), 1)
         inner = max(outer, int(_MOST_WILD * len(known)))
         low, high = known[outer], known[-1 - outer]
-        # Many copies of one code would reach past the tail, and move the fence out to them.
+        # Many wild values would reach past the tail, and move the fence out to them.
         if bulk := known[-1 - inner] - known[inner]:
             inside = known[
                 (known >= known[inner] - 2 * bulk) & (known <= known[-1 - inner] + 2 * bulk)
@@ -48,12 +51,28 @@ class Fences:
             return column
         return replace(column, values=column.values.clip(self.low, self.high), rest=None)
 
+    def limited(self, values: Floats) -> Floats:
+        """With only the very wildest values moved in."""
+        reach = 4 * _FAR * self.step if self.low < self.high else np.inf
+        return values.clip(self.low - reach, self.high + reach)
+
     def wildness(self, column: Numbers) -> Floats:
         found, values = np.zeros(len(column)), column.values
         rows = np.flatnonzero((values < self.low) | (values > self.high))
         beyond = np.maximum(self.low / 4 - values[rows] / 4, values[rows] / 4 - self.high / 4)
         found[rows] = np.log(beyond + self.step) - np.log(self.step)
         return found
+
+
+def _without_codes(ordered: Floats) -> Floats:
+    """Without a value such as -999 at either end, which lies far from all the others."""
+    for end in 0, -1:
+        rest = ordered[ordered != ordered[end]]
+        if len(rest) >= max(_FEWEST_ROWS, (1 - _MOST_CODED) * len(ordered)):
+            spread = rest[-1 - len(rest) // 100] - rest[len(rest) // 100]
+            if abs(rest[end] - ordered[end]) / _FAR > spread > 0:
+                ordered = rest
+    return ordered
 
 
 @dataclass(frozen=True)
