@@ -30,7 +30,7 @@ class Reasons(ResultTable):
     --------
     >>> table = {"age": [31, 35, 38, 40, 44, 47, 52, 58, 999]}
     >>> gk.outliers(table).explain(8)["reason"]
-    ['age is 999, while most rows have 35 to 58']
+    ['age is 999, while most rows have 35 to 52']
     """
 
     formats = {"adds": ".2f"}

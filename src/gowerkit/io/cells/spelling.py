@@ -54,7 +54,7 @@ def _with_fills(text: pl.Series, before: pl.Series, after: pl.Series) -> pl.Seri
 def _spelt_like(new: pl.Series, examples: pl.Series, values: pl.Series) -> pl.Series:
     """New numbers with the decimal mark and the symbol or unit that the examples have."""
     if new.dtype.is_float():  # an estimate needs no more decimals than the measurements have
-        places = next((n for n in range(7) if values.round(n).equals(values)), None)
+        places = next((n for n in range(1, 7) if values.round(n).equals(values)), None)
         new = new.round_sig_figs(15) if places is None else new.round(places)
     text = new.cast(pl.String)
     if not numbers.readings(examples)[numbers.POINT].cast(float).equals(values.cast(float)):
