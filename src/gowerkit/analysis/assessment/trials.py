@@ -1,6 +1,5 @@
 """The same clustering again, on shuffled columns and on resampled rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,13 +41,8 @@ class Trials:
                 rows = random.choice(len(self.labels), self._size, replace=False)
                 for name in self.variables.keys() & set(members):
                     mixed[name] = [term.take(rows) for term in self.variables[name]]
-            terms = weighed_copy(
-                mixed, {name: self.definition.weights[name] for name in self.variables}
-            )
-            starts = [
-                random.choice(self._size, min(self.k, self._size), False) for _ in range(_STARTS)
-            ]
-            labels = _best_labels(self._matrix(pack(terms)), starts)
+            terms = weighed_copy(mixed, self.definition.weights)
+            labels = self._labels(self._matrix(pack(terms)), random)
             labels = np.unique(labels, return_inverse=True)[1]
             sums = Sums(terms, self._undefined, "An assessment")
             return float(silhouettes(sums, labels, Scheduler(1)).mean()) if labels.any() else 0.0
@@ -58,25 +52,25 @@ class Trials:
 
     def stability(self, resamples: int, scheduler: Scheduler) -> Floats:
         """Each cluster's mean Jaccard index with its best match among a resample's clusters."""
-        weights, rows = (
-            {name: self.definition.weights[name] for name in self.variables},
-            len(self.labels),
-        )
-        packed = pack(weighed_copy(self.variables, weights))
+        packed, rows = pack(weighed_copy(self.variables, self.definition.weights)), len(self.labels)
 
         def trial(number: int) -> Floats:
             random = np.random.default_rng([self.seed, 1, number])
             drawn = np.flatnonzero(np.bincount(random.integers(rows, size=rows)))
             drawn = random.permutation(drawn)[: self._size]
             distances, old = self._matrix(packed.take(drawn)), self.labels[drawn]
-            fresh = random.choice(len(drawn), min(self.k, len(drawn)), replace=False)
-            # The old clusters compete too, or a poor start would count as instability.
-            new = _best_labels(distances, [fresh, _medoids(distances, old, fresh)])
-            return _best_matches(old, new, self.k)
+            return _best_matches(old, self._labels(distances, random), self.k)
 
         found = np.array(scheduler.map(trial, range(resamples)))
         with np.errstate(invalid="ignore"):
             return np.asarray(np.nansum(found, axis=0) / (found == found).sum(axis=0))
+
+    def _labels(self, distances: NDArray[np.float32], random: np.random.Generator) -> Integers:
+        rows = len(distances)
+        starts = (random.choice(rows, min(self.k, rows), replace=False) for _ in range(_STARTS))
+        found = (distances[faster_pam(distances, start)] for start in starts)
+        best = min(found, key=lambda own: own.min(axis=0).sum(dtype=float))
+        return np.asarray(best.argmin(axis=0))
 
     @property
     def _undefined(self) -> float:
@@ -88,20 +82,6 @@ class Trials:
         fill(packed, packed, distances, self._undefined, Scheduler(1))
         np.fill_diagonal(distances, 0)
         return distances
-
-
-def _best_labels(distances: NDArray[np.float32], starts: Sequence[Integers]) -> Integers:
-    found = (distances[faster_pam(distances, start)] for start in starts)
-    return np.asarray(min(found, key=lambda own: own.min(axis=0).sum(dtype=float)).argmin(axis=0))
-
-
-def _medoids(distances: NDArray[np.float32], labels: Integers, spare: Integers) -> Integers:
-    """A central row for each cluster, and as many of the `spare` as make up their number."""
-    central = []
-    for cluster in np.unique(labels):
-        members = np.flatnonzero(labels == cluster)
-        central.append(members[distances[members[:50]][:, members].sum(axis=0).argmin()])
-    return np.append(central, spare[~np.isin(spare, central)])[: len(spare)]
 
 
 def _best_matches(old: Integers, new: Integers, k: int) -> Floats:
