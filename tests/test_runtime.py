@@ -108,7 +108,7 @@ def installed_copy(tmp_path):
         done = subprocess.run(
             [sys.executable, "-c", script],
             cwd=tmp_path,
-            env=os.environ | {"NUMBA_OPT": "0"} | environment,  # which compiles sooner
+            env=os.environ | environment,
             capture_output=True,
             text=True,
         )
