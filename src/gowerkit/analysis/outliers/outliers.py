@@ -84,7 +84,7 @@ class Outliers:
         self._definition, self._table, self._asked, self._judge = definition, table, asked, judge
         self.scores, self._neighbours = scored
         sample = np.random.default_rng(0).choice(table.rows, min(table.rows, _SAMPLE), False)
-        self._sample = table.take(sample)
+        self._sample = table.take(sample).copy(table.names)
 
     def top(self, n: int = 10) -> OddRows:
         """The rows with the highest scores, and their reasons.
