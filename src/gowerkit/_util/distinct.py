@@ -74,3 +74,9 @@ def first_copies(planes: Sequence[NDArray[np.float64]]) -> Integers:
         differ |= plane[copies].view(np.uint64) != plane[originals].view(np.uint64)
     leaders[copies[differ]] = copies[differ]
     return leaders
+
+
+def groups_of(leaders: Integers) -> tuple[Integers, Integers]:
+    """From each row's first copy: the rows that lead a group, and each row's group."""
+    leads = leaders == np.arange(len(leaders))
+    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[leaders]

@@ -14,7 +14,7 @@ from ..table import Labels, Name, Table
 from ..table.doubts import doubt_about
 from ..table.values import BOOLEAN, NUMBER, TEXT, Label
 from .kind import Coder, Kind
-from .phrases import fewest_holders
+from .phrases import is_quotable
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,8 +44,7 @@ class Nominal(Kind):
         for label in used if values.units == {TEXT} and len(used) <= 1000 else ():
             plain = unicodedata.normalize("NFKC", str(label)).casefold().strip(" .")
             if spellings.setdefault(plain, label) != label:
-                held = values.counts[[values.positions[x] for x in (spellings[plain], label)]]
-                if held.max() < fewest_holders(len(values)):
+                if not (is_quotable(spellings[plain], values) or is_quotable(label, values)):
                     return ["has labels that differ only in case or spacing"]
                 return [f"has both {spellings[plain]!r} and {label!r}, which count as different"]
         return []

@@ -21,6 +21,10 @@ def fewest_holders(rows: int) -> int:
     return min(_FEWEST_HOLDERS, max(2, math.ceil(rows / 4)))
 
 
+def is_quotable(label: Any, everyone: Labels) -> bool:
+    return everyone.count_of(label) >= fewest_holders(len(everyone))
+
+
 def shares_compared(what: str, own: float, overall: float) -> str:
     return f"{what} {percent(own)} (all rows: {percent(overall)})"
 
@@ -88,8 +92,7 @@ def commonest(group: Labels, everyone: Labels) -> str | None:
     if not group.counts.any():
         return None
     label = group.values[group.counts.argmax()]
-    held = np.append(everyone.counts, 0)[everyone.positions.get(label, -1)]
-    return group.word(label) if held >= fewest_holders(len(everyone)) else None
+    return group.word(label) if is_quotable(label, everyone) else None
 
 
 def median(column: Numbers | Labels, keys: Floats, everyone: Numbers | Labels) -> str:
@@ -102,9 +105,7 @@ def rounded(column: Numbers | Labels, row: int, everyone: Numbers | Labels) -> s
     """A cell, to about a hundredth of all rows' spread unless many of them share it."""
     cell: Any = column.exact_cell(row)
     if isinstance(column, Labels) and isinstance(cell, str | bool):
-        held = everyone.labels()
-        holders = np.append(held.counts, 0)[held.positions.get(cell, -1)]
-        return column.word(cell) if holders >= fewest_holders(len(held)) else "a rare level"
+        return column.word(cell) if is_quotable(cell, everyone.labels()) else "a rare level"
     numbers = everyone.numbers()
     known = numbers.values[~numbers.gaps()]
     own = column.take(np.array([row])).numbers().values[0]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
@@ -110,20 +110,6 @@ class Scheduler:
                 yield lambda done: bar.update(done - bar.n)
         else:
             yield _ignore
-
-
-def interruptibly(call: Callable[[], Task]) -> Task:
-    """Wait for a long call into a library that would not notice Ctrl-C, and leave it if need be."""
-    future: Future[Task] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(call())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return future.result()
 
 
 def _ignore(done: int) -> None:

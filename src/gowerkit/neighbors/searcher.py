@@ -4,11 +4,11 @@ import numpy as np
 
 from ..engine.lanes import LANES
 from ..engine.scheduler import Scheduler
-from ..engine.terms import Floats, Mask, Term, blank_rows
+from ..engine.terms import Floats, Term, blank_rows
 from .graphs import Adjacency
 from .result import Neighbors as Neighbors
 from .tasks import find_nearest, find_within
-from .tree import NO_CLASS, Arranged, arrange, grow_tree, restrict
+from .tree import NO_CLASS, Arranged, arrange, grow_tree
 
 _FEWEST_FOR_A_TREE = 128  # queries; fewer scan the table in less time than building takes
 _FEWEST_PAIRS = 500_000
@@ -49,19 +49,14 @@ class Searcher:
         split = terms[0].rows > LANES and self.rows.depths is not None
         return arrange(terms, _without_blanks(terms, classes), split, scheduler)
 
-    def nearest(
-        self, queries: Arranged, k: int, scheduler: Scheduler, allowed: Mask | None = None
-    ) -> Neighbors:
-        """Among all rows, or those `allowed`. With `self.rows` and all, none finds itself."""
-        table, tree = self.rows, self.tree
-        if allowed is not None:
-            table, tree = restrict(table, tree, allowed)
+    def nearest(self, queries: Arranged, k: int, scheduler: Scheduler) -> Neighbors:
+        """With `self.rows` as the queries, none finds itself."""
         if self._gpu:
             from .cuda.scan import scan_nearest
 
-            heaps = scan_nearest(queries, table, k, scheduler)
+            heaps = scan_nearest(queries, self.rows, k, scheduler)
         else:
-            heaps = find_nearest(queries, table, tree, k, scheduler)
+            heaps = find_nearest(queries, self.rows, self.tree, k, scheduler)
         return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
 
     def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:

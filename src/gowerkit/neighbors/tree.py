@@ -1,6 +1,6 @@
 """A table packed leaf by leaf, and the tree of boxes above the leaves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -83,15 +83,6 @@ class Arranged:
         numbers = np.arange(len(places)) if positions is None else positions
         rows = Rows(packed.panels, np.append(numbers, np.full(spare, np.nan)), classes)
         return Arranged(len(places), packed, rows, None)
-
-
-def restrict(table: Arranged, tree: Tree, allowed: NDArray[np.bool_]) -> tuple[Arranged, Tree]:
-    """The table and its tree, in which a search finds only the allowed rows."""
-    positions, nodes = table.rows.positions.copy(), tree.nodes.copy()
-    positions[table.places[~allowed]] = np.nan
-    before = np.append(0, np.cumsum((positions >= 0).reshape(-1, LANES).any(axis=1)))
-    nodes["first_row"][before[nodes["first_leaf"]] == before[nodes["last_leaf"] + 1]] = np.inf
-    return replace(table, rows=table.rows._replace(positions=positions)), tree._replace(nodes=nodes)
 
 
 def arrange(

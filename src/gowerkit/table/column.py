@@ -125,6 +125,9 @@ class Labels:
     def counts(self) -> Integers:
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
 
+    def count_of(self, label: Any) -> int:
+        return int(self.counts[self.positions[label]]) if label in self.positions else 0
+
     def used(self) -> list[Label]:
         return [self.values[code] for code in np.flatnonzero(self.counts).tolist()]
 

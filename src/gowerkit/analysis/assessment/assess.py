@@ -12,11 +12,9 @@ from ...metric.encoding import Variables, taken, weighed_copy
 from ...metric.gower import definition_of
 from ...table import read_table
 from ..medoids.clustering import Clustering, assigned
-from ..silhouettes import silhouettes
-from ..sums import Sums
 from .borders import CROWDED, EMPTY, border_shares
 from .restating import restating
-from .trials import Trials
+from .trials import Trials, mean_silhouette
 from .verdict import (
     Assessment,
     beats_chance,
@@ -127,8 +125,4 @@ def _silhouette(
     definition: Definition, variables: Variables, labels: Integers, scheduler: Scheduler
 ) -> float:
     terms = weighed_copy(variables, {name: definition.weights[name] for name in variables})
-    sums = Sums(
-        terms, 1.0 if definition.undefined is None else definition.undefined, "An assessment"
-    )
-    clusters = np.unique(labels, return_inverse=True)[1]
-    return float(silhouettes(sums, clusters, scheduler.quiet()).mean())
+    return mean_silhouette(definition, terms, labels, scheduler.quiet())

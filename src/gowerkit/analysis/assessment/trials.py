@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...engine.fill import fill
 from ...engine.layout import Packed, pack
 from ...engine.scheduler import Scheduler
-from ...engine.terms import Floats, Integers
+from ...engine.terms import Floats, Integers, Term
 from ...metric.definition import Definition
 from ...metric.encoding import Variables, weighed_copy
 from ...metric.weights import units
@@ -43,9 +43,7 @@ class Trials:
                     mixed[name] = [term.take(rows) for term in self.variables[name]]
             terms = weighed_copy(mixed, self.definition.weights)
             labels = self._labels(self._matrix(pack(terms)), random)
-            labels = np.unique(labels, return_inverse=True)[1]
-            sums = Sums(terms, self._undefined, "An assessment")
-            return float(silhouettes(sums, labels, Scheduler(1)).mean()) if labels.any() else 0.0
+            return mean_silhouette(self.definition, terms, labels, Scheduler(1))
 
         count = min(_MOST_SHUFFLES, _FEWEST_SHUFFLES * max(1, _ROWS // self._size))
         return np.array(scheduler.map(trial, range(count)))
@@ -72,16 +70,25 @@ class Trials:
         best = min(found, key=lambda own: own.min(axis=0).sum(dtype=float))
         return np.asarray(best.argmin(axis=0))
 
-    @property
-    def _undefined(self) -> float:
-        """A trial can leave two rows with nothing to compare, where the table did not."""
-        return 1.0 if self.definition.undefined is None else self.definition.undefined
-
     def _matrix(self, packed: Packed) -> NDArray[np.float32]:
         distances = np.empty((packed.rows, packed.rows), np.float32)
-        fill(packed, packed, distances, self._undefined, Scheduler(1))
+        fill(packed, packed, distances, _undefined(self.definition), Scheduler(1))
         np.fill_diagonal(distances, 0)
         return distances
+
+
+def mean_silhouette(
+    definition: Definition, terms: list[Term], labels: Integers, scheduler: Scheduler
+) -> float:
+    """0 if the rows are all in one cluster."""
+    clusters = np.unique(labels, return_inverse=True)[1]
+    sums = Sums(terms, _undefined(definition), "An assessment")
+    return float(silhouettes(sums, clusters, scheduler).mean()) if clusters.any() else 0.0
+
+
+def _undefined(definition: Definition) -> float:
+    """A trial can leave two rows with nothing to compare, where the table did not."""
+    return 1.0 if definition.undefined is None else definition.undefined
 
 
 def _best_matches(old: Integers, new: Integers, k: int) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._util.distinct import first_copies
+from ..._util.distinct import first_copies, groups_of
 from ...engine.terms import Floats, Integers, Term, blank_rows
 from ...metric.encoding import pair_distances
 from ...neighbors.graphs import Edges
@@ -57,8 +57,7 @@ def find_twins(terms: list[Term], undefined: float) -> Twins:
         unsure[repeated] = (apart[repeated] != 0) & (diluted | (own != own))
         leaders = np.where(unsure[leaders], rows, leaders)
         apart[unsure] = 0
-    firsts = np.flatnonzero(leaders == rows)
-    of_row = (np.cumsum(leaders == rows) - 1)[leaders]
+    firsts, of_row = groups_of(leaders)
     if len(firsts) < len(rows):
         terms = [term.take(firsts) for term in terms]
     searchable = math.isnan(undefined) or (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._util.distinct import first_copies
+from ..._util.distinct import first_copies, groups_of
 from ...columns import Binary, Nominal
 from ...columns.numeric import OBSERVED, Numeric
 from ...engine.partials import Partials
@@ -49,10 +49,10 @@ class Judge:
         self._heed = {name: min(1, weight / middle) for name, weight in given.items()}
         variables = self._definition.variables(self._tamed)
         leaders = first_copies([p for terms in variables.values() for t in terms for p in t.planes])
-        is_first = leaders == np.arange(len(leaders))
-        self.firsts, of_row = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[leaders]
-        self._distinct = variables if is_first.all() else taken(variables, self.firsts)
-        self._copies, self._of_row = np.bincount(of_row), np.asarray(of_row)
+        self.firsts, self._of_row = groups_of(leaders)
+        has_copies = len(self.firsts) < len(leaders)
+        self._distinct = taken(variables, self.firsts) if has_copies else variables
+        self._copies = np.bincount(self._of_row)
         self._few = min(10, max(2, len(leaders) // 50))
         self._k = max(1, min(k, len(self.firsts) - 1))
         self._searcher = Searcher(weighed_copy(self._distinct, self.weights), quiet)

@@ -174,8 +174,8 @@ class Outliers:
             return f"{many} rows have {low}" + f" to {high}" * (low != high)
         if not isinstance(usual.values, Labels):
             return None
-        place = usual.values.positions.get(own[name].labels().exact_cell(0), -1)  # type: ignore[arg-type]
-        others = int(np.append(usual.values.counts, 0)[place]) - (self._asked is self._table)
+        label = own[name].labels().exact_cell(0)
+        others = usual.values.count_of(label) - (self._asked is self._table)
         if others < 2:
             return f"{'only one' if others else 'no'} other row has that"
         return f"only {others:,} other rows have that"
