@@ -23,6 +23,7 @@ SUITES = [
     "search",
     "analysis",
     "hierarchies",
+    "matching",
     "estimators",
     "reading",
     "command",

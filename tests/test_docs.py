@@ -79,6 +79,7 @@ def test_recipes(run_page):
     assert_close(made["outliers"].negative_outlier_factor_, expected, 1e-9)
     for name in {"points", "layout"} & made.keys():
         assert trustworthiness(matrix, made[name], metric="precomputed") > 0.95
+    assert (made["drifted"], made["moved"]) == (True, "body_mass_g")
     assert made["p"] < 0.01 < made["share"] - made["by_chance"]
 
 

@@ -9,6 +9,9 @@ from .analysis.hierarchy.linkage import linkage as linkage
 from .analysis.imputation.impute import impute as impute
 from .analysis.learning.fit import fit as fit
 from .analysis.learning.predictor import Votes as Votes
+from .analysis.matching.balance import Balance as Balance
+from .analysis.matching.balance import balance as balance
+from .analysis.matching.match import match as match
 from .analysis.medoids.clustering import Clustering as Clustering
 from .analysis.medoids.kmedoids import kmedoids as kmedoids
 from .analysis.medoids.profiles import Profile as Profile
@@ -17,6 +20,9 @@ from .analysis.outliers.outliers import OddRows as OddRows
 from .analysis.outliers.outliers import Outliers as Outliers
 from .analysis.outliers.outliers import Reasons as Reasons
 from .analysis.outliers.outliers import outliers as outliers
+from .analysis.permanova.permanova import permanova as permanova
+from .analysis.permanova.results import Permanova as Permanova
+from .analysis.permanova.results import Spread as Spread
 from .analysis.silhouettes import silhouette as silhouette
 from .columns import Binary as Binary
 from .columns import Circular as Circular

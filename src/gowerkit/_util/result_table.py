@@ -1,6 +1,7 @@
 """Small tables of findings that read well in a terminal or notebook and convert to a frame."""
 
 import html
+import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -91,7 +92,8 @@ class ResultTable:
 def cell_text(value: Any, style: str | None = None, widest: int = 40) -> str:
     if value is None or value != value:
         return "-"
-    text = format(value, style or ".10g") if style or isinstance(value, float) else str(value)
+    is_styled = isinstance(value, float) or (style and isinstance(value, numbers.Real))
+    text = format(value, style or ".10g") if is_styled else str(value)
     if not text.isprintable():
         text = repr(text)
     return text if len(text) <= widest else text[: widest - 3] + "..."

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._util.distinct import distinct_values
-from ..engine.scheduler import Progress, Scheduler, spans
+from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, Integers, without_blank_rows
 from ..errors import GowerError
 from ..metric.fitting import Options, prepare
@@ -13,7 +13,6 @@ from ..metric.gower import Gower
 from ..table import read_table
 from ..table.row_labels import read_labels
 from .sums import Sums
-from .sums.columnwise import WIDEST
 
 
 def silhouette(
@@ -74,15 +73,10 @@ def silhouette(
 def silhouettes(sums: Sums, clusters: Integers, scheduler: Scheduler) -> Floats:
     sizes = np.bincount(clusters)
     own, other = np.empty(len(clusters)), np.full(len(clusters), np.inf)
-    batches = spans(len(sizes), WIDEST)
-    for stage, (start, stop) in zip(scheduler.stages(len(batches)), batches, strict=True):
-        members = np.flatnonzero((start <= clusters) & (clusters < stop))
-        places = clusters[members] - start
-        indicators = np.eye(stop - start).take(places, axis=0)
-        totals = sums.times(indicators, stage, members if len(batches) > 1 else None)
+    for totals, batch, members, places in sums.by_group(clusters, scheduler):
         own[members] = totals[members, places]
         totals[members, places] = np.inf
-        for total, size in zip(totals.T, sizes[start:stop], strict=True):
+        for total, size in zip(totals.T, sizes[batch], strict=True):
             np.minimum(other, total / size, out=other)
     mates = sizes[clusters] - 1
     own = own.clip(0) / mates.clip(1)

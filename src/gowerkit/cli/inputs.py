@@ -71,13 +71,12 @@ class Inputs:
         return self._typed(self.source, wanted)
 
     def typed_like(
-        self, source: Source, table: pl.DataFrame, used: Collection[Any]
+        self, source: Source, table: pl.DataFrame, used: Collection[Any], unread: Collection[Any]
     ) -> pl.DataFrame:
-        """Another file's table, with the `used` columns read as those of `table` were."""
-        wanted = {
-            name: wanted_like(table[name]) if name in used and name in table else None
-            for name in source.cells.columns
-        }
+        """Another file's table, with the `used` columns read as those of `table` were. Of the
+        others, those that are `unread` stay as they are."""
+        wanted: dict[Any, Wanted | None] = dict.fromkeys(unread)
+        wanted |= {name: wanted_like(table[name]) for name in used if name in table}
         return self._typed(source, wanted)
 
     def _typed(self, source: Source, wanted: dict[Any, Wanted | None]) -> pl.DataFrame:

@@ -28,6 +28,12 @@ class Job:
         self.options, self.messages, self.note = options, messages, messages.note
         self.notes_doubtful_columns = True
         self._others: list[pl.DataFrame] = []
+        self._apart: list[str] = []
+
+    def set_apart(self, names: list[str]) -> None:
+        """Before the table is read: these columns get their types, and are not compared."""
+        self.source.require(names)
+        self._apart += names
 
     @property
     def execution(self) -> dict[str, Any]:
@@ -59,16 +65,16 @@ class Job:
     @cached_property
     def table(self) -> pl.DataFrame:
         """The file's columns with their types. Those not compared are left as they are."""
-        return self.inputs.typed(self._kinds, self.by, self.saved)
+        return self.inputs.typed(self._kinds, [*self.by, *self._apart], self.saved)
 
     @cached_property
     def columns(self) -> Table:
         """The table as the library reads it, so that fitting and the job share that work."""
         return self.as_worded(self.source, self.table)
 
-    def as_worded(self, source: Source, typed: pl.DataFrame) -> Table:
+    def as_worded(self, source: Source, typed: pl.DataFrame, title: str = "") -> Table:
         """A typed table whose truth values are quoted in the words of its file."""
-        table = read_table(typed)
+        table = read_table(typed, title)
         for name, words in words_for_truths(source, typed).items():
             table[name].labels().words = words
         return table
@@ -76,9 +82,8 @@ class Job:
     def other_table(self, path: str, title: str) -> tuple[Source, pl.DataFrame]:
         """A second file, with each column read as the first file's is."""
         table, source = self.table, self.inputs.open(path, title)
-        self._others.append(
-            self.inputs.typed_like(source, table, {*_sources(self.metric), *self.by})
-        )
+        used = {*sources_of(self.metric), *self.by}
+        self._others.append(self.inputs.typed_like(source, table, used, source.cells.columns))
         return source, self._others[-1]
 
     @cached_property
@@ -112,13 +117,13 @@ class Job:
         """What is known of the columns before they are read; None for those not to read."""
         names = self.source.cells.columns
         if self.saved_metric:
-            used = _sources(self.saved_metric)
+            used = sources_of(self.saved_metric)
             unused = [name for name in names if name not in used]
             # A metric fitted on an array has no names, and takes the columns in order.
             if len(unused) == len(names):
                 return {}
             return dict.fromkeys(unused) | dict(self.saved_metric.columns)
-        skipped = [name for name in (self.options.id, *self.source.index) if name]
+        skipped = [name for name in (self.options.id, *self.source.index, *self._apart) if name]
         return dict.fromkeys(skipped) | declared_kinds(self._fitting.get("columns"))
 
     @cached_property
@@ -152,7 +157,9 @@ class Job:
     def metric_for_rows(self) -> gk.Gower:
         """`metric` for a job that picks, groups or places rows. It says if gaps are averaged."""
         metric = self.metric
-        if metric.missing in ("auto", "average") and self._has_gaps(_sources(metric, weighed=True)):
+        if metric.missing in ("auto", "average") and self._has_gaps(
+            sources_of(metric, weighed=True)
+        ):
             remedy = "; --missing skip leaves them out, as R does" * (metric.missing == "auto")
             self.note(f"Gaps count at their column's mean distance{remedy}.")
         return metric
@@ -180,7 +187,7 @@ class Job:
                     self.note(f"{row['column']!r} {row['note']}.")
 
 
-def _sources(metric: gk.Gower, weighed: bool = False) -> set[Any]:
+def sources_of(metric: gk.Gower, weighed: bool = False) -> set[Any]:
     """The columns that a metric reads, or only those that have weight."""
     names = (name for name, weight in metric.weights.items() if weight or not weighed)
     return {source for name in names for source in metric.columns[name].sources(name)}

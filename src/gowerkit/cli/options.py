@@ -28,6 +28,10 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
         type=_counts,
         help="clusters, or a range to choose from by silhouette; default: 2-8",
     )
+    add_seed_option(parser)
+
+
+def add_seed_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
 
 

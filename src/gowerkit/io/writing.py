@@ -61,10 +61,15 @@ def write_array(blocks: Iterable[Any], shape: tuple[int, ...], dtype: str, path:
         npy.write_blocks(blocks, shape, dtype, file)
 
 
+def check_result_output(path: str | None) -> str:
+    """The ending of a file for a `ResultTable`."""
+    allowed = {".txt", *writers()} - {npy.WRITER.ending}
+    return ".txt" if path in (None, "-") else ending_of(path, allowed)
+
+
 def write_result_table(result: ResultTable, path: str | None) -> None:
     """It is laid out for reading, unless it goes to a file for tables."""
-    allowed = {".txt", *writers()} - {npy.WRITER.ending}
-    if path in (None, "-") or ending_of(path, allowed) == ".txt":
+    if check_result_output(path) == ".txt":
         with opened(path) as file:
             file.write(f"{result}\n".encode())
     else:

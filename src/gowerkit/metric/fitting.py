@@ -62,10 +62,16 @@ def job_metric(table: Table, metric: Gower | None, options: Options) -> Gower:
 
 
 def prepare_formula(
-    tables: Sequence[Table], metric: Gower | None, options: Options, scheduler: Scheduler
+    tables: Sequence[Table],
+    metric: Gower | None,
+    options: Options,
+    scheduler: Scheduler,
+    auto: Missing = "auto",
 ) -> tuple[Definition, list[Values]]:
-    """The metric of one of the formula's own functions, and each table's values."""
+    """The metric of all the tables together, and each one's values. `auto` is the rule for gaps
+    if none is given, which the formula's own functions leave open."""
     definition, values = given_or_learnt(tables, metric, options, scheduler)
+    definition = definition.deciding(auto)
     if definition.missing == "average":
         names = [name for name in definition.with_gaps(*values) if name not in definition.means]
         if names:

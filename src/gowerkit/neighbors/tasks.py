@@ -22,7 +22,7 @@ def find_nearest(
     queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler
 ) -> Heaps:
     heaps = heaps_for(queries.count, k)
-    search = _search(queries, table, tree, ANY_DISTANCE)
+    search = make_search(queries, table, tree, ANY_DISTANCE)
     few = len(queries.rows.positions) < LANES * scheduler.threads
     if few and len(table.rows.positions) * queries.count * search.plan.cost() > THREAD_WORK:
         return _by_leaves(search, heaps, k, scheduler)
@@ -34,7 +34,7 @@ def find_within(
     queries: Arranged, table: Arranged, tree: Tree, radius: float, scheduler: Scheduler
 ) -> Heaps:
     """Counts first, so that too large a result is refused before any of it is stored."""
-    search = _search(queries, table, tree, radius)
+    search = make_search(queries, table, tree, radius)
     counts = np.zeros(queries.count, np.int64)
     _by_queries(
         search._replace(counts=counts), empty_heaps(np.zeros(1, np.int64)), scheduler.quiet()
@@ -53,7 +53,7 @@ def find_beyond(
     which of several that tie does not depend on the threads.
     """
     heaps = heaps_for(queries.count, 1)
-    _by_queries(_search(queries, table, tree, 1.0)._replace(parts=parts), heaps, scheduler)
+    _by_queries(make_search(queries, table, tree, 1.0)._replace(parts=parts), heaps, scheduler)
     return heaps
 
 
@@ -63,14 +63,17 @@ def prunes(table: Arranged, tree: Tree, k: int, share: float) -> bool:
     sampled = np.linspace(0, leaves, min(_PROBES, leaves // 32 + 1) + 2)[1:-1].astype(np.intp)
     places = (sampled[:, None] * LANES + np.arange(LANES)).ravel()
     queries = table.at(places[table.rows.positions[places] >= 0])
-    search, panels = _search(queries, table, tree, ANY_DISTANCE), len(queries.packed.panels.bytes)
+    search, panels = (
+        make_search(queries, table, tree, ANY_DISTANCE),
+        len(queries.packed.panels.bytes),
+    )
     heaps, scratch = heaps_for(queries.count, k), Scratch.empty(len(search.steps))
     budget = int(share * queries.count * leaves)
     done = search_panels(search, True, heaps, scratch, (0, panels), (0, leaves), budget, True)
     return done == panels
 
 
-def _search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:
+def make_search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -> Search:
     x, y = queries.packed, table.packed
     plan = make_plan(x, y)
     return Search(

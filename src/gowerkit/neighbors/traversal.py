@@ -174,7 +174,7 @@ def _walk(
         if nodes[far].first_row < nodes[near].first_row:  # ties go to the lower rows
             near, far = far, near
         for child in range(2):
-            reach = _reach(search, scratch.outline, panel, far if child else near)
+            reach = node_bounds(search, scratch.outline, panel, far if child else near)
             store(bounds, (top + child) * LANES, reach)
         work += 4
         to_near, to_far = load(bounds, top * LANES), load(bounds, (top + 1) * LANES)
@@ -201,7 +201,7 @@ def _push(scratch: Scratch, top: int, node: int, lanes: int, bounds: Any) -> int
 
 
 @inline
-def _reach(search: Search, outline: Outline, panel: int, at: int) -> Any:
+def node_bounds(search: Search, outline: Outline, panel: int, at: int) -> Any:
     """The node's bounds, out of reach for lanes that may match none of its rows."""
     tree, queries = search.tree, search.queries
     query_bytes, node_bytes = _bytes(search, panel, at)

@@ -1,6 +1,6 @@
 """Chooses, for each product, between sweeping columns, scoring pairs and a small matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -37,9 +37,9 @@ class Sums:
         first_new: int | None = None,
         positions: Integers | None = None,
     ) -> None:
-        self._terms, self._squared, self._first = terms, squared, first_new or 0
+        self._terms, self.squared, self._first = terms, squared, first_new or 0
         self.rows, self.patterns = terms[0].rows, Patterns(terms)
-        self._undefined = undefined or 0.0
+        self.undefined = undefined or 0.0
         if undefined is None:
             self.patterns.refuse_undefined(job, first_new, positions)
         self._columnwise: list[Columnwise | None] = []  # planned when first worth it
@@ -53,7 +53,7 @@ class Sums:
         if columnwise and columnwise.cost < work:
             out = self._by_columns(columnwise, self._for_all_rows(vectors, sources), scheduler)
         else:
-            y = self._all_rows if sources is None else pack(self._terms, sources)
+            y = self.all_rows if sources is None else pack(self._terms, sources)
             out = self._by_tiles(self._wanted_rows, y, vectors, scheduler)
         if not self._first and (own := self._own_distances) is not None:
             if sources is None:
@@ -62,32 +62,46 @@ class Sums:
                 out[sources] -= own[sources, None] * vectors
         return out
 
+    def by_group(
+        self, groups: Integers, scheduler: Scheduler
+    ) -> Iterator[tuple[Floats, slice, Integers, Integers]]:
+        """For a batch of groups at a time: each row's sum to each, the batch, the rows that are in
+        it, and their places in it."""
+        batches = spans(int(groups.max()) + 1, WIDEST)
+        for stage, (start, stop) in zip(scheduler.stages(len(batches)), batches, strict=True):
+            members = np.flatnonzero((start <= groups) & (groups < stop))
+            places = groups[members] - start
+            indicators = np.eye(stop - start).take(places, axis=0)
+            totals = self.times(indicators, stage, members if len(batches) > 1 else None)
+            yield totals, slice(start, stop), members, places
+
     @cached_property
     def _own_distances(self) -> Floats | None:
         """What the formula puts on the diagonal, where a row's distance is 0; None if nothing."""
         filled = [term for term in self._terms if term.fill]
-        if not (filled or self._undefined):
+        if not (filled or self.undefined):
             return None
         own, denominators = np.zeros(self.rows), self.patterns.own_denominators()
         for term in filled:
             own += term.missing() * (term.weight * (term.fill or 0) / term.cap)
         own = np.divide(
-            own, denominators, out=np.full(self.rows, self._undefined), where=denominators > 0
+            own, denominators, out=np.full(self.rows, self.undefined), where=denominators > 0
         )
-        return own ** (1 + self._squared) if own.any() else None
+        return own ** (1 + self.squared) if own.any() else None
 
     def for_many_products(self, scheduler: Scheduler) -> Callable[[Floats], Floats]:
         """`times` for all rows, from a stored matrix where that is small and faster."""
         pairs = self.rows**2
-        if 8 * pairs > _MOST_STORED_BYTES or self._sweeps_beat(_STORED_COST * pairs, scheduler):
+        if 8 * pairs > _MOST_STORED_BYTES or self.sweeps_beat(_STORED_COST * pairs, scheduler):
             return partial(self.times, scheduler=scheduler)
         matrix = np.empty((self.rows, self.rows))
-        fill(self._all_rows, self._all_rows, matrix, self._undefined, scheduler)
-        if self._squared:
+        fill(self.all_rows, self.all_rows, matrix, self.undefined, scheduler)
+        if self.squared:
             matrix *= matrix
         return partial(_stored_product, matrix, scheduler.for_work(_STORED_COST * pairs))
 
-    def _sweeps_beat(self, work: float, scheduler: Scheduler) -> bool:
+    def sweeps_beat(self, work: float, scheduler: Scheduler) -> bool:
+        """Whether a product by sweeps is less than that much work."""
         if work < ROW_COST * self.rows * len(self._terms):
             return False
         columnwise = self._plan(self.rows**2 * self._pair_cost, scheduler)
@@ -95,7 +109,7 @@ class Sums:
 
     def _plan(self, work: float, scheduler: Scheduler) -> Columnwise | None:
         if not self._columnwise:
-            if self._squared or work < _SORTING_COST * self.rows * len(self._terms):
+            if self.squared or work < _SORTING_COST * self.rows * len(self._terms):
                 return None
             self._columnwise.append(
                 Columnwise.plan(self._terms, self.patterns, self._pair_cost, scheduler)
@@ -103,15 +117,15 @@ class Sums:
         return self._columnwise[0]
 
     def _by_columns(self, columnwise: Columnwise, vectors: Floats, scheduler: Scheduler) -> Floats:
-        out, rare = columnwise.times(vectors, self._undefined, scheduler), columnwise.rare
+        out, rare = columnwise.times(vectors, self.undefined, scheduler), columnwise.rare
         if len(rare):
             packed = self._rare_rows
-            out += self._by_tiles(self._all_rows, packed, vectors[rare], scheduler)
-            out[rare] = self._by_tiles(packed, self._all_rows, vectors, scheduler.quiet())
+            out += self._by_tiles(self.all_rows, packed, vectors[rare], scheduler)
+            out[rare] = self._by_tiles(packed, self.all_rows, vectors, scheduler.quiet())
         return out[self._first :]
 
     def _by_tiles(self, x: Packed, y: Packed, vectors: Floats, scheduler: Scheduler) -> Floats:
-        return tile_product(x, y, vectors, self._undefined, self._squared, scheduler)
+        return tile_product(x, y, vectors, self.undefined, self.squared, scheduler)
 
     def _for_all_rows(self, vectors: Floats, sources: Integers | None) -> Floats:
         if sources is None:
@@ -126,13 +140,13 @@ class Sums:
         return plan_for(slots, slots).cost() + VECTOR_COST * WIDEST / 2
 
     @cached_property
-    def _all_rows(self) -> Packed:
+    def all_rows(self) -> Packed:
         return pack(self._terms)
 
     @cached_property
     def _wanted_rows(self) -> Packed:
         if not self._first:
-            return self._all_rows
+            return self.all_rows
         return pack(self._terms, np.arange(self._first, self.rows))
 
     @cached_property

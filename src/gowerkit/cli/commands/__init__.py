@@ -4,6 +4,30 @@ One that also has `run_remotely` gets --scheduler. An option that names a file h
 `InputPath` or `OutputPath`. Heavy imports go inside `run`, so that --help need not wait for them.
 """
 
-from . import cluster, compare, describe, embed, impute, matrix, neighbors, outliers, report
+from . import (
+    cluster,
+    compare,
+    describe,
+    embed,
+    impute,
+    match,
+    matrix,
+    neighbors,
+    outliers,
+    report,
+    test,
+)
 
-COMMANDS = (describe, compare, matrix, neighbors, cluster, embed, outliers, impute, report)
+COMMANDS = (
+    describe,
+    compare,
+    matrix,
+    neighbors,
+    cluster,
+    embed,
+    outliers,
+    impute,
+    match,
+    test,
+    report,
+)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
-from ..options import add_class_option
+from ..options import add_class_option, add_seed_option
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -22,7 +22,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--no-learn", action="store_true", help="keep the weights, and let 5 donors count alike"
     )
     parser.add_argument("--draw", action="store_true", help="take one donor's value at random")
-    parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+    add_seed_option(parser)
     add_class_option(parser)
 
 

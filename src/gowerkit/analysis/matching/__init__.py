@@ -1,0 +1,1 @@
+"""Optimal matching: a flow of least cost from recipients to donors, over few of the pairs."""

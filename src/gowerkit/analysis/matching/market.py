@@ -1,0 +1,155 @@
+"""Searches the tree for one recipient's cheapest donors, by distance plus price."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...engine.jit import helper, inline
+from ...engine.kernel import score
+from ...engine.lanes import LANES, least, load, lowest_bit, store, to_bits
+from ...engine.terms import Floats
+from ...neighbors.bounds import draw_outline
+from ...neighbors.heaps import NO_ROW, Heaps, empty_heaps, replace_worst
+from ...neighbors.tasks import make_search
+from ...neighbors.traversal import Scratch, Search, node_bounds
+from ...neighbors.tree import Arranged, Tree
+from .frontier import Frontier, offer_donor
+from .network import DONOR, NONE, RECIPIENT, Network, capacity
+
+MOST_FOUND = 256
+_FEW_LEAVES = 4  # are scored in less time than their bounds would take
+
+
+class Market(NamedTuple):
+    search: Search  # its radius is the caliper
+    scratch: Scratch
+    places: NDArray[np.intp]  # of the recipients among the queries
+    salt: int
+    least_prices: Floats  # under each node of the tree, when it was last seen
+    barred: NDArray[np.bool_]
+    found: Heaps  # costs and donors
+    distances: Floats  # of the donors found
+
+    @classmethod
+    def of(
+        cls, recipients: Arranged, donors: Arranged, tree: Tree, caliper: float, salt: int
+    ) -> "Market":
+        search, room = make_search(recipients, donors, tree, caliper), len(donors.rows.positions)
+        return cls(
+            search,
+            Scratch.empty(len(search.steps)),
+            np.asarray(recipients.places),
+            salt,
+            np.zeros(len(tree.nodes)),
+            np.zeros(room, bool),
+            empty_heaps(np.array([0, MOST_FOUND])),
+            np.empty(room),
+        )
+
+
+@helper
+def find_cheapest(
+    market: Market,
+    network: Network,
+    frontier: Frontier,
+    recipient: int,
+    count: int,
+    ceiling: float,
+    start: float,
+) -> None:
+    """Put the `count` cheapest donors below the ceiling in `found`, whose first is the dearest.
+
+    The frontier is offered every donor that could improve its path, at its cost plus `start`.
+    """
+    search, scratch, found, path = market.search, market.scratch, market.found, frontier.path[0]
+    place = market.places[recipient - network.first_recipient]
+    nodes, stack, bounds = search.tree.nodes, scratch.stack, scratch.limits[1]
+    for at in range(count):
+        found.distances[at], found.rows[at] = ceiling, NO_ROW
+    _bar_exhausted(market, network, recipient, True)
+    draw_outline(search.steps, search.queries.panels, place // LANES, scratch.outline)
+    top, stack[0, 0], scratch.bounds[0, 0] = 1, search.tree.root, 0.0
+    while top:
+        top -= 1
+        at, node = stack[top, 0], nodes[stack[top, 0]]
+        if scratch.bounds[top, 0] >= max(found.distances[0], path.limit - start):
+            continue
+        if node.last_leaf - node.first_leaf < _FEW_LEAVES:
+            lowest = np.inf
+            for leaf in range(node.first_leaf, node.last_leaf + 1):
+                _scan(market, network, frontier, recipient, place, leaf, count, start)
+                lowest = min(lowest, least(load(network.prices, leaf * LANES)))
+            market.least_prices[at] = lowest
+            path.work += _FEW_LEAVES
+            continue
+        market.least_prices[at] = min(
+            market.least_prices[node.left], market.least_prices[node.right]
+        )
+        # Chance orders equal children, so that recipients do not crowd round the same tied donors.
+        swapped = chance(market.salt, recipient, at) < 0.5
+        for child in (node.left, node.right) if swapped else (node.right, node.left):
+            store(bounds, 0, node_bounds(search, scratch.outline, place // LANES, child))
+            if bounds[place % LANES] <= search.radius:
+                cost = bounds[place % LANES] + market.least_prices[child]
+                stack[top, 0], scratch.bounds[top, 0] = child, cost
+                top += 1
+        if top > 1 and scratch.bounds[top - 2, 0] < scratch.bounds[top - 1, 0]:
+            stack[top - 2, 0], stack[top - 1, 0] = stack[top - 1, 0], stack[top - 2, 0]
+            nearer = scratch.bounds[top - 2, 0]
+            scratch.bounds[top - 2, 0] = scratch.bounds[top - 1, 0]
+            scratch.bounds[top - 1, 0] = nearer
+    _bar_exhausted(market, network, recipient, False)
+
+
+@inline
+def _scan(
+    market: Market,
+    network: Network,
+    frontier: Frontier,
+    recipient: int,
+    place: int,
+    leaf: int,
+    count: int,
+    start: float,
+) -> None:
+    search, found, first = market.search, market.found, leaf * LANES
+    distances = score(search.plan, search.queries.panels, place, search.table.panels, leaf)
+    costs = distances + load(network.prices, first)
+    to_beat = min(load(frontier.costs, first), frontier.path[0].limit)
+    wanted = to_bits((costs < found.distances[0]) | (costs + start < to_beat))
+    if not wanted:
+        return
+    wanted &= to_bits(distances <= search.radius)
+    if len(search.table.classes):
+        wanted &= to_bits(load(search.table.classes, first) == search.queries.classes[place])
+    store(market.distances, first, distances)
+    while wanted:
+        donor = first + lowest_bit(wanted)
+        wanted &= wanted - 1
+        if not market.barred[np.uintp(donor)]:
+            distance = market.distances[np.uintp(donor)]
+            cost = distance + network.prices[np.uintp(donor)]
+            offer_donor(network, frontier, donor, cost + start, recipient, distance)
+            if cost < found.distances[0]:
+                replace_worst(found, 0, count, cost, donor)
+
+
+@helper
+def _bar_exhausted(market: Market, network: Network, recipient: int, barred: bool) -> None:
+    at = network.first_pairs[recipient]
+    while at != NONE:
+        pair = network.pairs[at]
+        if pair.flow == capacity(network, recipient, pair.ends[DONOR]):
+            market.barred[pair.ends[DONOR]] = barred
+        at = pair.next[RECIPIENT]
+
+
+@inline
+def chance(salt: int, first: int, second: int) -> float:
+    """From 0 to 1, as if drawn at random for the three numbers."""
+    bits = np.uint64(salt)
+    for number in first, second, first:
+        bits = (bits ^ np.uint64(number)) * np.uint64(0x9E3779B97F4A7C15)
+        bits ^= bits >> np.uint64(29)
+    return float((bits >> np.uint64(11)) * 2.0**-53)

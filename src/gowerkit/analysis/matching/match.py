@@ -1,0 +1,129 @@
+"""The call that pairs recipients with donors."""
+
+import numbers
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..._util.machine import require_memory
+from ..._util.result_table import counted
+from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Floats, Mask
+from ...errors import GowerError, Option, Part, check_count, listing, warn
+from ...metric.fitting import Options
+from ...metric.gower import Gower
+from ...neighbors.classes import Classes
+from ...neighbors.result import Neighbors
+from ...table import read_rows
+from .copies import Copies, pairs_of_rows
+from .shared_columns import prepare_pair, wholly_different
+from .solver import best_pairs
+
+_BYTES_A_PAIR = 200
+
+
+def match(
+    recipients: Any,
+    donors: Any,
+    k: int = 1,
+    *,
+    reuse: int | None = 1,
+    caliper: float | None = None,
+    by: Any = None,
+    seed: int = 0,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Neighbors:
+    """Pair recipients with donors, or cases with controls, so that the total distance is least.
+
+    The optimum is exact. A metric is fitted on both tables, over the columns that they share, and
+    by default gaps are averaged. If donors run short, as many recipients as possible get a first
+    one, then a second and so on, at the least total distance.
+
+    Parameters
+    ----------
+    recipients, donors : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    k : int
+        Different donors for each recipient.
+    reuse : int or None
+        The most recipients that one donor serves; None for no limit.
+    caliper : float, optional
+        The greatest distance of a pair.
+    by : name or list of names, optional
+        Columns on which a donor must agree with its recipient.
+    seed : int
+        For the draw among tied donors.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    Neighbors
+        `distances` and `indices`, each of shape (recipients, k), nearest first. They are NaN and
+        -1 where a donor is lacking, with a warning that says why.
+
+    Examples
+    --------
+    >>> gk.match({"age": [30, 32]}, {"age": [31, 20, 70], "income": [5, 2, 4]}).indices.tolist()
+    [[1], [0]]
+    """
+    scheduler, k = Scheduler(threads, progress), check_count("k", k)
+    random = np.random.default_rng(check_count("seed", seed, 0))
+    tables = read_rows(recipients, "recipients"), read_rows(donors, "donors")
+    rows, greatest = tables[0].rows, _checked_caliper(caliper)
+    most = rows if reuse is None else min(rows, check_count("reuse", reuse))
+    require_memory(rows * k * _BYTES_A_PAIR, f"Matching {rows:,} rows to {k:,} each", "Lower k.")
+    definition, (asked, offered) = prepare_pair(*tables, metric, options, scheduler)
+    classes = Classes(definition.align(tables[1]), by)
+    own_classes = classes.of_queries(definition.align(tables[0]))
+    asking = Copies.of(definition.encode(asked, offered), own_classes, random)
+    giving = Copies.of(definition.encode(offered), classes.of_table, random)
+    salt = int(random.integers(2**62))
+    pairs, to_nearest = best_pairs(asking, giving, k, most, greatest, salt, scheduler)
+    found = pairs_of_rows(pairs, asking, giving, k)
+    if (short := found.indices[:, -1] < 0).any():
+        nearest = np.empty(rows)
+        nearest[asking.rows] = np.repeat(to_nearest, asking.counts)
+        causes = _causes(short, nearest, greatest, k, reuse is not None, by is not None)
+        if caliper is not None and (names := wholly_different(definition, *tables)):
+            causes.append(f" No recipient agrees with any donor on {listing(names)}; ignore that.")
+        warn(*causes)
+    return found._labelled(tables[0].index, tables[1].index)
+
+
+def _checked_caliper(caliper: Any) -> float:
+    if caliper is None:
+        return 1.0
+    if isinstance(caliper, bool) or not (isinstance(caliper, numbers.Real) and float(caliper) >= 0):
+        raise GowerError(
+            Option("caliper"), f" must be a distance of 0 or more, not {caliper!r:.60}."
+        )
+    return min(float(caliper), 1.0)
+
+
+def _causes(
+    short: Mask, nearest: Floats, caliper: float, k: int, is_limited: bool, has_classes: bool
+) -> list[Part]:
+    """Why some recipients lack donors, from the distance to the nearest of each."""
+    lack = "no donor" if k == 1 else f"fewer than {k} donors"
+    total, alone = int(short.sum()), int(np.isnan(nearest[short]).sum())
+    far = int((nearest[short] > caliper).sum())
+    parts: list[Part] = [f"{total:,} of {counted(len(short), 'recipient')} got {lack}."]
+    if alone:
+        parts += [f" For {alone:,}, no donor can be compared"]
+        parts += [" within their class of ", Option("by"), "."] if has_classes else ["."]
+    if far:
+        parts += [f" For {far:,}, the nearest donor lies beyond ", Option("caliper", caliper), "."]
+    if rest := total - alone - far:
+        limits = [" in their class"] * has_classes + [" within the caliper"] * (caliper < 1)
+        parts += [f" For {rest:,}, there are too few donors{' and'.join(limits)}"]
+        parts += ["; a higher ", Option("reuse"), " lets each serve more."] if is_limited else ["."]
+    return parts

@@ -1,0 +1,60 @@
+"""For each recipient, the few donors that are cheapest by distance plus price.
+
+No donor off the list is cheaper than the list's floor. Prices only rise, so that stays true.
+A donor that can give this recipient no more is never listed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...engine.jit import helper
+from ...engine.terms import Floats, Integers
+from .network import Network
+
+_WIDTH = 24
+
+
+class Shortlists(NamedTuple):
+    """Indexed by recipient from 0."""
+
+    donors: NDArray[np.int32]
+    distances: Floats
+    sizes: NDArray[np.int64]
+    floors: Floats
+
+    @classmethod
+    def of(cls, donors: Integers, distances: Floats, caliper: float) -> "Shortlists":
+        """From each recipient's nearest donors in order."""
+        (count, given), allowed = donors.shape, distances <= caliper
+        shape, floors = (count, max(_WIDTH, given)), np.where(allowed, distances, np.inf)[:, -1]
+        self = cls(np.empty(shape, np.int32), np.empty(shape), allowed.sum(axis=1), floors.copy())
+        self.donors[:, :given], self.distances[:, :given] = donors, distances
+        return self
+
+
+@helper
+def unlist(lists: Shortlists, row: int, donor: int) -> None:
+    for at in range(lists.sizes[row]):
+        if lists.donors[row, at] == donor:
+            last = lists.sizes[row] = lists.sizes[row] - 1
+            lists.donors[row, at] = lists.donors[row, last]
+            lists.distances[row, at] = lists.distances[row, last]
+            return
+
+
+@helper
+def enlist(network: Network, lists: Shortlists, row: int, donor: int, distance: float) -> None:
+    """On a full list, the dearest donor makes room."""
+    place = lists.sizes[row]
+    if place == lists.donors.shape[1]:
+        dearest = -1.0
+        for at in range(lists.sizes[row]):
+            cost = lists.distances[row, at] + network.prices[lists.donors[row, at]]
+            if cost > dearest:
+                place, dearest = at, cost
+        lists.floors[row] = min(lists.floors[row], dearest)
+    else:
+        lists.sizes[row] += 1
+    lists.donors[row, place], lists.distances[row, place] = donor, distance

@@ -1,0 +1,1 @@
+"""PERMANOVA: whether groups of rows differ more than shuffled groups do."""

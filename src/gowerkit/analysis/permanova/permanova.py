@@ -1,0 +1,134 @@
+"""The call that tests whether groups of rows differ."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..._util.distinct import distinct_values
+from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Integers, without_blank_rows
+from ...errors import GowerError, Option, Place, check_count, listing, warn
+from ...metric.fitting import Options, prepare
+from ...metric.gower import Gower, metric_of
+from ...table import Table, read_table
+from ...table.row_labels import read_labels
+from ...table.values import to_python
+from ..sums import Sums
+from .results import Permanova, Spread
+from .shuffles import Shuffles
+from .variance import Analysis
+
+
+def permanova(
+    table: Any,
+    labels: Any,
+    permutations: int = 999,
+    *,
+    strata: Any = None,
+    sqrt: bool = False,
+    seed: int = 0,
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Permanova:
+    """Test whether groups of rows differ, as vegan's adonis2 does, and whether their spreads do.
+
+    By default gaps are averaged, and a row with no value at all takes no part.
+
+    Parameters
+    ----------
+    table : table
+        A frame, a 2-D or structured array, a dict of columns or a list of records.
+    labels : sequence, or a column's name
+        Each row's group. A column that is named is not compared.
+    permutations : int
+        The least p-value is 1 / (permutations + 1).
+    strata : sequence or a column's name, optional
+        Groups are shuffled only among the rows of one stratum, such as a site or a subject.
+    sqrt : bool
+        Test the square roots of the distances, which takes time linear in the rows.
+    seed : int
+        The same seed gives the same result on any number of threads.
+    metric : Gower, optional
+        A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
+        other options of `gowerkit.fit`.
+    threads : int, optional
+        By default, all the processors that the process may use.
+    progress : bool or callable
+        True for a bar, or a function of ``(done, total)``.
+
+    Returns
+    -------
+    Permanova
+
+    Examples
+    --------
+    >>> table = {"x": [0, 1, 2, 3, 4, 7, 8, 9, 9, 10], "site": list("aaaaabbbbb")}
+    >>> test = gk.permanova(table, "site")
+    >>> round(test.statistic, 1), test.p_value < 0.05
+    (57.3, True)
+    """
+    scheduler, table = Scheduler(threads, progress), read_table(table)
+    permutations, seed = check_count("permutations", permutations), check_count("seed", seed, 0)
+    groups, names = _read(table, labels, "labels")
+    blocks = np.zeros(table.rows, int) if strata is None else _read(table, strata, "strata")[0]
+    if metric is None and (named := [each for each in (labels, strata) if _is_name(each)]):
+        options["columns"] = {**dict.fromkeys(named, "ignore"), **(options.get("columns") or {})}
+    definition, values = prepare(table, metric, options, scheduler)
+    own_name = labels if _is_name(labels) else getattr(labels, "name", None)
+    if own_name in definition.weighed_sources:
+        warn(
+            Place(own_name),
+            " gives the groups and is also compared, so they are bound to differ. Leave it out of "
+            "the metric, or of the table.",
+        )
+    terms, rows = without_blank_rows(definition.encode(values))
+    order = np.argsort(blocks[rows], kind="stable")
+    terms, rows = [term.take(order) for term in terms], rows[order]
+    used, groups = distinct_values(groups[rows].astype(float))
+    names = [to_python(names[int(at)]) for at in used]
+    _check_groups(groups, names, blocks[rows])
+    sums = Sums(terms, definition.undefined, "PERMANOVA", not sqrt, positions=rows)
+    shuffles = Shuffles(groups, blocks[rows], seed)
+    found = Analysis(sums, groups, shuffles, scheduler.quiet())
+    p_values = found.p_values(permutations, scheduler)
+    distances = np.full(table.rows, np.nan)
+    distances[rows] = found.to_centre
+    means = zip(names, found.sizes.tolist(), found.spreads.tolist(), strict=True)
+    listed = [dict(zip(("group", "size", "spread"), each, strict=True)) for each in means]
+    spread = Spread(listed, distances, found.spread_statistic, p_values[1])
+    return Permanova(found.statistic, found.r2, p_values[0], spread, metric_of(definition))
+
+
+def _is_name(given: Any) -> bool:
+    return isinstance(given, str | int | np.integer)
+
+
+def _read(table: Table, given: Any, called: str) -> tuple[Integers, list[Any]]:
+    if not _is_name(given):
+        return read_labels(given, table.rows, called)
+    if (gaps := table[given].gaps()).any():
+        raise GowerError(
+            Place(given).at(gaps.argmax()),
+            ": the label is missing. Give it one, or leave the row out.",
+        )
+    return read_labels(table[given], table.rows, called)
+
+
+def _check_groups(groups: Integers, names: list[Any], strata: Integers) -> None:
+    if not names:
+        raise GowerError("No row has a value in the columns that are compared.")
+    if len(names) == 1:
+        raise GowerError(f"All rows are in one group, {listing(names)}. A test needs two or more.")
+    if len(names) == len(groups):
+        raise GowerError(
+            "Each row is in a group of its own, so nothing varies within groups. Give labels "
+            "that rows share."
+        )
+    if not np.diff(groups)[np.diff(strata) == 0].any():
+        raise GowerError(
+            "Each stratum holds one group, so shuffling within ",
+            Option("strata"),
+            " changes nothing. Give strata that span groups, or one row for each stratum.",
+        )

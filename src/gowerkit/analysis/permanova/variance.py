@@ -1,0 +1,100 @@
+"""The sums of squares for the groups as given, and how often shuffled groups do as well."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...engine.jit import kernel
+from ...engine.lanes import LANES
+from ...engine.scheduler import Scheduler, spans
+from ...engine.terms import Floats, Integers
+from ..sums import Sums
+from ..sums.columnwise import WIDEST
+from .mates import PAIR_COST, by_pairs, by_products
+from .shuffles import Shuffles
+
+_TIE = 2e-5  # of an F; it is well above the rounding of the shuffles' sums
+_MOST_BLOCKS, _CELLS_AT_ONCE = 16, 2**24
+
+
+class Analysis:
+    """`sums` give the squares of the distances that are tested."""
+
+    def __init__(
+        self, sums: Sums, groups: Integers, shuffles: Shuffles, scheduler: Scheduler
+    ) -> None:
+        self._sums, self._shuffles, self.sizes = sums, shuffles, np.bincount(groups)
+        count = len(self.sizes)
+        to_mates, self._to_all = np.empty(sums.rows), np.zeros(sums.rows)
+        for totals, _, members, places in sums.by_group(groups, scheduler):
+            to_mates[members] = totals[members, places]
+            self._to_all += totals.sum(axis=1)
+        ((within, spread),) = self._statistics(shuffles.between(0, 1, scheduler), to_mates[None])
+        self._total, freedom = self._to_all.mean() / 2, (sums.rows - count) / (count - 1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            self.statistic = float((self._total - within) / within * freedom)
+        self.r2 = float(1 - within / self._total) if self._total else 0.0
+        self.to_centre, self.spread_statistic = to_mates, float(spread)
+        self.spreads = np.bincount(groups, to_mates) / self.sizes
+
+    def p_values(self, count: int, scheduler: Scheduler) -> tuple[float, float]:
+        """For the groups' centres, and for their spreads.
+
+        Each shuffle gets centres of its own. Shuffling the residuals about fixed centres, as vegan
+        does, rejects far too often on labels and on small groups.
+        """
+        rows, found = self._sums.rows, []
+        batches = spans(count + 1, LANES * min(_MOST_BLOCKS, _CELLS_AT_ONCE // LANES // rows + 1))
+        for stage, batch in zip(scheduler.stages(len(batches)), batches, strict=True):
+            found += self._of_shuffles(self._shuffles.between(*batch, stage), stage)
+        within, spreads = np.concatenate(found).T
+        tie = (within[0] * _TIE + 1e-12 * self._total) / rows
+        reached = ~(spreads < spreads[0] - _TIE * (1 + spreads[0]))
+        spread = np.nan if np.isnan(self.spread_statistic) else reached.mean()
+        return float(np.mean(within <= within[0] + tie)), float(spread)
+
+    def _of_shuffles(self, shuffled: NDArray[Any], scheduler: Scheduler) -> list[Floats]:
+        sums, count = self._sums, len(self.sizes)
+        if not sums.sweeps_beat(sums.rows**2 * PAIR_COST * WIDEST / (count - 1), scheduler):
+            return [self._statistics(shuffled, by_pairs(sums, shuffled, scheduler))]
+        parts = spans(len(shuffled), max(1, WIDEST // (count - 1)))
+        return scheduler.map(
+            lambda own: self._statistics(own, by_products(sums, self._to_all, own, count)),
+            [shuffled[start:stop] for start, stop in parts],
+        )
+
+    def _statistics(self, shuffled: NDArray[Any], to_mates: Floats) -> Floats:
+        """For each shuffle, the sum of squares within its groups and the F of their spreads."""
+        found = np.empty((len(shuffled), 2))
+        _compare_groups(shuffled, to_mates, self.sizes, np.empty((2, len(self.sizes))), found)
+        return found
+
+
+@kernel
+def _compare_groups(
+    shuffled: NDArray[Any], to_mates: Floats, sizes: Integers, scratch: Floats, out: Floats
+) -> None:
+    """`to_mates` becomes each row's distance to its group's centre."""
+    squares, spreads, rows, count = scratch[0], scratch[1], shuffled.shape[1], len(sizes)
+    for at in range(len(shuffled)):
+        groups, own = shuffled[at], to_mates[at]
+        scratch.fill(0)
+        for row in range(rows):
+            squares[groups[row]] += own[row]
+        within = mean = total = between = 0.0
+        for group in range(count):
+            squares[group] = max(squares[group], 0.0) / (2 * sizes[group])
+            within += squares[group]
+        for row in range(rows):
+            # Distances that fit no map can make a square negative.
+            square = max(own[row] - squares[groups[row]], 0.0) / sizes[groups[row]]
+            own[row] = np.sqrt(square)
+            spreads[groups[row]] += own[row]
+            mean, total = mean + own[row] / rows, total + square
+        for group in range(count):
+            between += sizes[group] * (spreads[group] / sizes[group] - mean) ** 2
+        # Nothing is left in groups of two, for one, and then the spreads cannot be tested.
+        left = total - rows * mean**2 - between
+        ratio = between / (count - 1) / (left / (rows - count)) if left > 1e-12 * total else np.nan
+        out[at, 0], out[at, 1] = within, ratio

@@ -1,0 +1,214 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import allow_undefined, assert_close, assert_same, searched_matrix
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment, linprog
+from scipy.sparse import eye, hstack, kron, vstack
+from tables import cases, random_case
+
+import gowerkit as gk
+
+
+def dense_optimum(distances, k, reuse):
+    """The recipients with at least 1, 2, ... k donors, and the total distance. NaN is no pair."""
+    rows, columns = distances.shape
+    reuse, penalty = min(reuse or rows, rows), min(rows, columns) + 1.0
+    rewards = penalty * np.arange(k, 0, -1)
+    if 1 in (k, reuse):
+        costs = (distances - rewards[:, None, None]).reshape(-1, columns).repeat(reuse, axis=1)
+        slots, donors = linear_sum_assignment(np.nan_to_num(costs))
+        made = costs[slots, donors] < 0
+        slots, donors = slots[made], donors[made] // reuse
+        return np.bincount(slots // rows, minlength=k).tolist(), distances[
+            slots % rows, donors
+        ].sum()
+    # An assignment could give a recipient the same donor twice. Variables: pairs, then slots.
+    filled = hstack([kron(eye(rows), np.ones(columns)), -kron(np.ones(k), eye(rows))])
+    used = hstack([kron(np.ones(rows), eye(columns)), np.zeros((columns, rows * k))])
+    costs = np.append(np.nan_to_num(distances), -rewards.repeat(rows))
+    bounds = [(0, int(top)) for top in np.append(distances == distances, np.ones(rows * k))]
+    limits = np.append(np.full(columns, reuse), np.zeros(rows))
+    chosen = linprog(costs, vstack([used, -filled]), limits, bounds=bounds).x.round()
+    pairs, slots = np.split(chosen, [distances.size])
+    return slots.reshape(k, rows).sum(axis=1).tolist(), pairs @ costs[: len(pairs)]
+
+
+def check(found, distances, k, reuse):
+    made = found.indices >= 0
+    rows, donors = made.nonzero()[0], found.indices[made]
+    assert_close(found.distances[made], distances[rows, donors], 0)
+    assert_same(np.isnan(found.distances), ~made)
+    assert_same(found.distances, np.sort(found.distances))
+    assert len(set(zip(rows, donors, strict=True))) == len(rows)
+    assert np.bincount(donors).max(initial=0) <= (reuse or len(made))
+    served, total = dense_optimum(distances, k, reuse)
+    assert made.sum(axis=0).tolist() == served
+    assert -1e-6 < found.distances[made].sum() - total < 1e-9
+
+
+@pytest.mark.kernels
+@allow_undefined
+@given(
+    cases((7, 30, 70)),
+    st.floats(0.1, 0.9),
+    st.integers(1, 3),
+    st.sampled_from([1, 1, 2, None]),
+    st.sampled_from([None, None, 0, 0.2, 0.4]),
+    st.booleans(),
+)
+def test_matching_reaches_the_dense_optimum(case, share, k, reuse, caliper, classed):
+    metric, cut = gk.fit(case.table, **case.options), max(1, int(share * case.rows))
+    recipients, donors = case.take(range(cut)), case.take(range(cut, case.rows))
+    distances = searched_matrix(recipients, donors, metric)
+    distances[distances > (1 if caliper is None else caliper)] = np.nan
+    classes = np.random.default_rng(0).integers(1 + 2 * classed, size=case.rows)
+    distances[classes[:cut, None] != classes[cut:]] = np.nan
+    recipients["class"], donors["class"] = np.split(classes, [cut])
+    limits = {"reuse": reuse, "caliper": caliper, "by": "class" if classed else None}
+    check(gk.match(recipients, donors, k, **limits, metric=metric), distances, k, reuse)
+
+
+@allow_undefined
+@pytest.mark.parametrize(
+    "sorts", [["floats"], ["floats", "iqr", "few"], ["ties", "few", "binary"], ["most", "few"]]
+)
+@pytest.mark.parametrize(
+    ("rows", "k", "reuse", "caliper"),
+    [(600, 1, 1, None), (800, 1, 1, None), (300, 3, 1, 0.1), (900, 1, 2, 0.4)],
+)
+def test_crowded_donors_beyond_the_first_lists(sorts, rows, k, reuse, caliper):
+    case = random_case(1200, sorts, gaps=0.02)
+    metric = gk.fit(case.table, **case.options, missing="average")
+    first = gk.matrix(case.take([0]), case.table, metric=metric)[0]
+    order = np.argsort(first + np.random.default_rng(0).normal(0, 0.15, case.rows))
+    recipients, donors = case.take(order[:rows]), case.take(order[rows:])
+    distances = searched_matrix(recipients, donors, metric)
+    distances[distances > (caliper or 1)] = np.nan
+    found = gk.match(recipients, donors, k, reuse=reuse, caliper=caliper, metric=metric)
+    check(found, distances, k, reuse)
+
+
+def test_copies_of_a_row_get_different_donors():
+    for asking, giving, k, reuse in (4, 6, 3, 2), (6, 4, 4, 6), (5, 3, 2, 4), (3, 3, 3, None):
+        found = gk.match({"x": [1] * asking}, {"x": [1] * giving}, k, reuse=reuse)
+        check(found, np.zeros((asking, giving)), k, reuse)
+        assert np.ptp(np.bincount(found.indices.ravel())) <= 1
+
+
+@pytest.mark.parametrize("reuse", [1, None])
+@pytest.mark.parametrize("xs", [[5] * 4000, [4] * 1000 + [6] * 3000], ids=["twins", "either side"])
+@pytest.mark.parametrize("own", [[0] * 1000, range(1000)], ids=["copies", "distinct"])
+def test_tied_donors_in_a_sorted_file_have_equal_chances(own, xs, reuse):
+    recipients = {"x": [5] * 1000, "y": list(own)}
+    found = gk.match(recipients, {"x": xs, "y": [0] * 4000}, reuse=reuse, columns={"y": "numeric"})
+    assert np.mean(found.indices < 1000) == pytest.approx(0.25, abs=0.05)
+    assert len(np.unique(found.indices)) == 1000
+
+
+def test_many_different_donors_that_tie_all_get_a_turn():
+    recipients, donors = {"x": np.arange(-2000, 0)}, {"x": np.arange(2000)}
+    found = gk.match(recipients, donors, reuse=None, columns={"x": "nominal"})
+    assert np.mean(found.indices < 1000) == pytest.approx(0.5, abs=0.05)
+    assert np.bincount(found.indices.ravel()).max() < 12
+
+
+def test_the_seed_alone_decides(penguins):
+    tables = penguins[["species", "sex"]][::3], penguins
+    one, two, other = (gk.match(*tables, seed=s, threads=t) for s, t in ((0, 1), (0, 2), (1, 2)))
+    assert_same(one.indices, two.indices)
+    assert (one.indices != other.indices).any()
+    assert one.to_pandas()["row"].tolist() == tables[0].index.tolist()
+
+
+def test_both_tables_set_the_scales_and_other_columns_are_left_out():
+    found = gk.match({"x": [0, 10], "own": ["a", "b"]}, {"theirs": [[1], [2]], "x": [4, 20]})
+    assert_close(found.distances, [[0.2], [0.5]])
+
+
+@pytest.mark.parametrize(
+    ("options", "served", "cause"),
+    [
+        ({}, 2, "1 of 3 recipients got no donor. For 1, there are too few donors; a higher reuse"),
+        ({"caliper": 0.1}, 1, "For 1, the nearest donor lies beyond caliper=0.1. For 1, there"),
+        ({"by": "g", "reuse": None}, 2, "For 1, no donor can be compared within their class"),
+        ({"k": 2}, 2, "3 of 3 recipients got fewer than 2 donors"),
+    ],
+)
+def test_a_shortage_is_explained(options, served, cause):
+    with pytest.warns(gk.GowerWarning, match=cause):
+        found = gk.match(
+            {"x": [0, 1, 9], "g": list("aab")}, {"x": [0, 5], "g": ["a"] * 2}, **options
+        )
+    assert (found.indices[:, 0] >= 0).sum() == served
+
+
+def test_a_column_that_tells_the_tables_apart_is_named():
+    with pytest.warns(gk.GowerWarning, match="agrees with any donor on 'treated'"):
+        gk.match({"x": [0, 1], "treated": [1, 1]}, {"x": [0, 1], "treated": [0, 0]}, caliper=0.2)
+
+
+@pytest.mark.parametrize(
+    ("donors", "options", "message"),
+    [
+        ({"y": [1]}, {}, "no column is shared"),
+        ({"x": [1]}, {"reuse": 0}, "reuse must be"),
+        ({"x": [1]}, {"caliper": -1}, "caliper must be"),
+        ({"x": [1]}, {"by": "g"}, "no column 'g'"),
+        ({"x": ["a"]}, {}, "Column 'x' of donors"),
+    ],
+)
+def test_bad_input(donors, options, message):
+    with pytest.raises(gk.GowerError, match=message):
+        gk.match({"x": [1]}, donors, **options)
+
+
+def test_balance_counts_a_recipient_s_donors_as_one():
+    recipients = {"x": [0, 4, 8], "g": ["a", "b", None]}
+    donors = {"x": [1, 3, 5, 11], "g": ["a", "a", "b", "a"]}
+    x, g, gaps = gk.balance(recipients, donors, [[0, 1], [2, -1], [-1, -1]])
+    unit = np.sqrt((32 / 3 + 14) / 2)
+    assert_close(list(x.values())[2:], [4, 5, -1 / unit, 2, 3.5, -1.5 / unit])
+    assert (g["level"], g["recipients"], g["donors"], g["after"]) == ("b", 0.5, 0.25, 0)
+    assert (gaps["level"], gaps["recipients"]) == ("(missing)", 1 / 3)
+    with pytest.raises(gk.GowerError, match="indices must"):
+        gk.balance(recipients, donors, [[0], [4], [1]])
+
+
+def test_balance_of_every_kind():
+    case = random_case(60, gaps=0.1)
+    case.table["day"] = np.datetime64("2020-01-01") + np.arange(60) % 7
+    balance = gk.balance(case.table, case.table, np.arange(60), **case.options)
+    assert set(balance["column"]) == set(case.table)
+    assert not any(balance["before"] + balance["after"])
+    assert "2020-01-03" in str(balance) and len(balance.to_polars()) == len(balance)
+
+
+@pytest.mark.filterwarnings("default::gowerkit.GowerWarning")
+def test_the_command(command):
+    Path("cases.csv").write_text("id,age,ill,cost\nA,30,yes,1\nB,32,yes,2\nC,90,yes,3\n")
+    Path("pool.csv").write_text(
+        "id,age,ill,cost,zip\nx,31,no,7,007\ny,20,no,8,010\nz,10,no,9,011\n"
+    )
+    line = "match cases.csv pool.csv --id id --ignore cost --caliper 0.13 --balance balance.csv"
+    output, notes = command(line)
+    assert output.splitlines() == [
+        "id,age,ill,cost,donor,donor_distance,donor_ill,donor_cost,zip",
+        "A,30,yes,1,y,0.125,no,8,010",
+        "B,32,yes,2,x,0.0125,no,7,007",
+        "C,90,yes,3,,,,,",
+    ]
+    assert "Left out 'ill'" in notes and "beyond --caliper 0.13" in notes
+    assert pl.read_csv("balance.csv")["matched"].to_list() == [25.5]
+    assert len(command("match cases.csv pool.csv --id id -k 2 --reuse any")[0].splitlines()) == 7
+    assert "share no column" in command("match cases.csv penguins.csv", 1)[1]
+
+
+def test_the_command_learns_weights_for_a_column_of_the_donors(command, penguins):
+    penguins[::2].drop(columns="species").to_csv("unknown.csv", index=False)
+    penguins[1::2].to_csv("known.csv", index=False)
+    command("match unknown.csv known.csv --target species --reuse any -o fused.csv")
+    assert (pl.read_csv("fused.csv")["species"].to_numpy() == penguins["species"][::2]).mean() > 0.9

@@ -1,0 +1,133 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import assert_close
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import kstest
+from tables import cases, random_case
+
+import gowerkit as gk
+from gowerkit.analysis.permanova.shuffles import Shuffles
+from gowerkit.analysis.sums import Sums
+from gowerkit.engine.scheduler import Scheduler
+
+FOLDER = Path(__file__).parent / "r"
+VEGAN = json.loads((FOLDER / "vegan.json").read_text())
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+@pytest.mark.parametrize("sqrt", [False, True])
+@pytest.mark.parametrize("groups", ["two", "three"])
+def test_adonis2_and_betadisper(groups, sqrt, blocked):
+    expected = VEGAN[f"{groups} {sqrt} {blocked}".replace("True", "TRUE").replace("False", "FALSE")]
+    table = pl.read_csv(FOLDER / "gappy.csv")[["normal", "count", "skewed", "colour"]]
+    strata = VEGAN["strata"] if blocked else None
+    test = gk.permanova(table, expected["labels"], 9999, strata=strata, sqrt=sqrt, missing="skip")
+    assert_close([test.statistic, test.r2], [expected["statistic"], expected["r2"]])
+    assert_close(test.spread.distances, expected["distances"])
+    assert_close([mean for _, mean in sorted(test.spread.means.items())], expected["means"])
+    assert_close(test.spread.statistic, expected["spread_statistic"], 1e-11)
+    assert_close(test.p_value, expected["p"], 0.02)
+
+
+def sums_within(squares, groups, count):
+    shuffled = Shuffles(groups, np.zeros(len(groups), int), 0).between(0, count + 1, Scheduler(1))
+    return np.array([(squares * (g[:, None] == g) / np.bincount(g)[g]).sum() for g in shuffled])
+
+
+@pytest.mark.kernels
+@given(cases((7, 65, 130)), st.integers(2, 5), st.booleans())
+def test_p_values_are_those_of_the_matrix(case, count, sqrt):
+    case.table["whole"], groups = list(range(case.rows))[::-1], np.arange(case.rows) % count
+    case.options["columns"]["whole"] = gk.Circular(7)
+    test = gk.permanova(case.table, groups, 70, sqrt=sqrt, **case.options)
+    found = sums_within(gk.matrix(case.table, metric=test.metric) ** (2 - sqrt), groups, 70)
+    assert np.mean(found <= found[0]) <= test.p_value <= np.mean(found <= found[0] * 1.00001 + 1e-9)
+
+
+@pytest.mark.parametrize(("count", "sweeping"), [(2, True), (11, True), (3, False), (300, False)])
+def test_sweeps_and_pairs_agree_with_the_matrix(count, sweeping, monkeypatch):
+    monkeypatch.setattr(Sums, "sweeps_beat", lambda *_: sweeping)
+    case, groups = (
+        random_case(700, ["floats", "few", "hours"], [0, 0.1, 0.1]),
+        np.arange(700) % count,
+    )
+    test = gk.permanova(case.table, groups, 39, sqrt=True, **case.options)
+    found = sums_within(gk.matrix(case.table, metric=test.metric), groups, 39)
+    assert test.p_value == np.mean(found <= found[0])
+
+
+def test_p_values_are_uniform_when_nothing_differs():
+    random, found = np.random.default_rng(0), []
+    for seed in range(200):
+        table = {"x": random.normal(size=40), "y": random.integers(3, size=40) == 0}
+        test = gk.permanova(table, np.arange(40) % 5 == 0, 99, seed=seed)
+        found.append([test.p_value, test.spread.p_value])
+    assert all(kstest(each, "uniform").pvalue > 0.005 for each in np.transpose(found))
+
+
+def test_strata_keep_a_confounder_from_making_a_difference():
+    random, site = np.random.default_rng(0), np.arange(200) % 2
+    table = {"x": site + random.normal(0, 0.3, 200), "site": site}
+    table["treated"] = random.random(200) < 0.2 + 0.6 * site
+    assert gk.permanova(table, "treated").p_value == 0.001
+    assert gk.permanova(table, "treated", strata="site").p_value > 0.05
+
+
+def test_tied_shuffles_count():
+    assert gk.permanova({"x": [0.1, 0.2, 0.8, 0.9]}, list("aabb"), 5999).p_value == pytest.approx(
+        1 / 3, abs=0.02
+    )
+    assert gk.permanova({"x": [1] * 6}, list("aaabbb")).p_value == 1
+
+
+def test_unequal_spread_is_told_apart():
+    values = np.random.default_rng(0).normal(size=200) * np.repeat([1, 4], 100)
+    test = gk.permanova({"x": values}, ["narrow"] * 100 + ["wide"] * 100)
+    assert test.spread.p_value == 0.001 and "spreads differ" in test.verdict
+    assert test.spread.means["wide"] > 3 * test.spread.means["narrow"]
+
+
+def test_threads_and_blank_rows_change_nothing(penguins):
+    table, years = penguins.drop(columns="year"), penguins["year"]
+    one, two = (gk.permanova(table, years, threads=threads) for threads in (1, 2))
+    assert one.to_dict() == two.to_dict()
+    longer = gk.permanova(table.reindex(range(345)), [*years, 1999])
+    assert longer.to_dict() == one.to_dict() and np.isnan(longer.spread.distances[-1])
+
+
+def test_groups_that_are_also_compared_get_a_warning(penguins):
+    with pytest.warns(gk.GowerWarning, match="'species' gives the groups"):
+        gk.permanova(penguins, penguins["species"])
+    assert "species" not in gk.permanova(penguins, "species").metric.columns
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        (list("aaaa"), {}, "one group, 'a'"),
+        (["a", None, "b", "b"], {}, "Row 1 has no label"),
+        (list("aab"), {}, "3 labels for 4 rows"),
+        (list("abcd"), {}, "group of its own"),
+        ("sight", {}, "no column 'sight'"),
+        (list("aabb"), {"strata": [1, 2]}, "2 strata for 4 rows"),
+        (list("aabb"), {"strata": [1, 1, 2, 2]}, "Each stratum holds one group"),
+        (list("aabb"), {"permutations": 0}, "permutations must be"),
+    ],
+)
+def test_bad_input(labels, options, message):
+    with pytest.raises(gk.GowerError, match=message):
+        gk.permanova({"x": [1, 2, 3, 5]}, labels, **options)
+
+
+def test_the_command(command, penguins):
+    command("test penguins.csv year --strata species --sqrt -o test.csv")
+    expected = gk.permanova(penguins, "year", strata="species", sqrt=True)
+    assert_close(pl.read_csv("test.csv")["statistic"], expected["statistic"])
+    assert pl.read_csv("test.csv")["p_value"].to_list() == expected["p_value"]
+    assert "The groups differ" in command("test penguins.csv species")[0]
+    assert "line 5, column 'sex'" in command("test penguins.csv sex", 1)[1]
