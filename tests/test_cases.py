@@ -1,9 +1,11 @@
 """Small tables with known answers. Triples are d(0,1), d(0,2), d(1,2)."""
 
 import datetime as dt
+from decimal import Context, Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import assert_close
 
@@ -179,3 +181,20 @@ def test_tags_from_text():
 def test_a_hundred_thousand_different_tags():
     table = {"t": [[row, row + 1] for row in range(100_000)]}
     assert_close(gk.matrix({"t": [[5, 6, -1]]}, table)[0, 3:8], [1, 3 / 4, 1 / 3, 3 / 4, 1])
+
+
+@pytest.mark.parametrize("start", [1e6, 1e-9, 2**20 - 0.002, 2**62])
+def test_logarithms_of_values_that_lie_close_together(start):
+    values = [start + step * (start // 10**9 or start / 1e9) for step in (0, 1, 4, 3)]
+    logs = [Decimal(value).ln(Context(40)) for value in values]
+    expected = [float((log - logs[0]) / (logs[2] - logs[0])) for log in logs]
+    metric = gk.fit({"x": [*values, None]}, columns={"x": gk.Numeric(log=True)})
+    assert_close(gk.matrix({"x": values[0]}, {"x": values}, metric=metric)[0], expected)
+    assert gk.nearest({"x": values}, k=1, metric=metric).indices.ravel().tolist() == [1, 0, 3, 2]
+
+
+def test_arrow_dictionaries_are_read_by_value():
+    chunks = ([0, 1, 2], ["a", "b", "a"]), ([0, None, 1], ["b", None])
+    column = pa.chunked_array(pa.DictionaryArray.from_arrays(*chunk) for chunk in chunks)
+    found, expected = (gk.condensed({"x": x, "y": [1] * 6}) for x in (column, column.to_pylist()))
+    assert_close(found, expected)

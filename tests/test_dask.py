@@ -159,3 +159,40 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     armed.touch()
     assert_same(lazy.indices.compute(), gk.nearest(TIES).indices)
     assert not armed.exists()
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda t: t.merge(t[["key"]].assign(extra=1.0), on="key", broadcast=False),
+        lambda t: t.shuffle("key"),
+        lambda t: t.set_index("x"),
+    ],
+    ids=["merge", "shuffle", "set_index"],
+)
+def test_a_shuffled_frame_must_be_persisted(client, reorder):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"key": random.permutation(600), "x": random.integers(9, size=600)})
+    table = reorder(dd.from_pandas(table, npartitions=3))
+    with pytest.raises(gk.GowerError, match=r"persist\(\)"):
+        gkd.nearest(table)
+    table = table.persist()
+    model = gk.kmedoids(table.compute(), 3, columns={"key": "numeric"})
+    assert_same(gkd.predict(model, table).compute(), model.labels)
+
+
+def test_rows_that_change_between_passes_are_noticed(client):
+    table = partitioned(TIES).map_partitions(lambda frame: frame.sample(frac=1), meta=TIES[:0])
+    with pytest.raises(gk.GowerError, match=r"changed when it was computed again.*persist\(\)"):
+        gkd.nearest(table).indices.compute()
+
+
+def test_a_folder_with_integer_keys_gives_the_local_result(client, command, penguins):
+    penguins.assign(year=penguins.year - 1999).to_parquet("folder", partition_cols=["year"])
+    for line in (
+        "neighbors folder -k 2",
+        "cluster folder -k 3 --save m.json",
+        "cluster folder --model m.json",
+    ):
+        remote = command(f"{line} --scheduler {client.scheduler.address}")[0]
+        assert "--save" in line or remote == command(line)[0]

@@ -77,7 +77,7 @@ def test_faults_in_a_workbook_are_located(command):
     book = openpyxl.load_workbook("book.xlsx")
     book.active["XFD1048576"] = 1
     book.save("vast.xlsx")
-    assert "stray cells" in command("describe vast.xlsx", 1)[1]
+    assert "Delete stray" in command("describe vast.xlsx", 1)[1]
 
 
 @pytest.mark.parametrize("gap", ["NA", None, float("nan")])

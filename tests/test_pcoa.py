@@ -13,7 +13,7 @@ from gowerkit.analysis.sums import products
 @pytest.fixture(params=["stored", "never stored"])
 def both_ways(request, monkeypatch):
     if request.param == "stored":
-        monkeypatch.setattr(products.Sums, "_sweeps_beat", lambda *_: False)
+        monkeypatch.setattr(products.Sums, "sweeps_beat", lambda *_: False)
     else:
         monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
 

@@ -1,17 +1,16 @@
-"""Threads, forks, interrupts, progress, output arrays and the compile cache."""
+"""Threads, forks, interrupts, progress, output arrays and clean endings."""
 
 import multiprocessing
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import PENGUINS
 from helpers import assert_same
 
 import gowerkit as gk
@@ -97,39 +96,36 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]
 
 
-@pytest.fixture
-def installed_copy(tmp_path):
-    """A copy of the package, and a function that prints a distance of 0.25 with it."""
-    package = tmp_path / "gowerkit"
-    shutil.copytree(Path(gk.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-
-    def run(**environment):
-        script = "import gowerkit; print(gowerkit.condensed([[0], [1], [4]])[0])"
-        done = subprocess.run(
-            [sys.executable, "-c", script],
-            cwd=tmp_path,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-        )
-        assert done.stderr == ""
-        return float(done.stdout)
-
-    return package, run
+def run_python(script, *arguments, **settings):
+    line = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, **settings)
 
 
-def test_an_upgrade_never_runs_stale_kernels(installed_copy):
-    package, run = installed_copy
-    assert run() == 0.25
-    callee = package / "engine" / "kernel.py"
-    callee.write_text(callee.read_text().replace("y[1]), 1.0)", "y[1]), 0.125)"))
-    assert run() == 0.125
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_terminated_command_leaves_no_file(tmp_path):
+    script = """
+import os, signal, sys
+from gowerkit.cli import start
+os.replace = lambda *_: signal.raise_signal(signal.SIGTERM)
+sys.exit(start())
+"""
+    done = run_python(script, "describe", PENGUINS, "-q", "-o", tmp_path / "out.xlsx")
+    assert (done.returncode, done.stderr) == (143, "gowerkit: Stopped by SIGTERM.\n")
+    assert not list(tmp_path.iterdir())
 
 
-def test_an_install_where_nothing_is_writable(installed_copy):
-    # Files in place of the cache folders stop even root.
-    package, run = installed_copy
-    for folder in {path.parent for path in package.rglob("*.py")}:
-        (folder / "__pycache__").touch()
-    nowhere = str(package / "__pycache__" / "home")
-    assert run(HOME=nowhere, XDG_CACHE_HOME=nowhere, NUMBA_CACHE_DIR=nowhere) == 0.25
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_full_disk_gives_one_line_and_leaves_no_file(tmp_path):
+    script = """
+import resource, sys
+from gowerkit.cli import main
+for size in 5000, 500_000:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, -1))
+    for ending in "csv", "parquet", "xlsx", "npy":
+        rest = ["--weight", "year=0.37", "-o", f"out.{ending}"]
+        assert main(["matrix", sys.argv[1], "-q", *rest]) == 1
+"""
+    done = run_python(script, PENGUINS, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)})
+    named = [line.split(": ")[1] for line in done.stderr.splitlines()]
+    assert named == ["out.csv", "out.parquet", "out.xlsx", "out.npy"] * 2
+    assert not list(tmp_path.iterdir())

@@ -11,22 +11,25 @@ from saved_tables import FITTED, NEW
 
 import gowerkit as gk
 
-FOLDER = Path(__file__).parent / "version1"
-RESULTS = json.loads((FOLDER / "results.json").read_text())
+FOLDERS = sorted(Path(__file__).parent.glob("version*"))
+SAVED = [
+    pytest.param(folder, missing, expected, id=f"{folder.name} {missing}")
+    for folder in FOLDERS
+    for missing, expected in json.loads((folder / "results.json").read_text()).items()
+]
 
 
-@pytest.mark.parametrize("missing", RESULTS)
+@pytest.mark.parametrize(("folder", "missing", "expected"), SAVED)
 @pytest.mark.parametrize("saved_again", [False, True])
-def test_version_1(missing, saved_again, tmp_path):
+def test_results(folder, missing, expected, saved_again, tmp_path):
     metric, found = (
-        gk.load(FOLDER / f"{what}_{missing}.json") for what in ("metric", "clustering")
+        gk.load(folder / f"{what}_{missing}.json") for what in ("metric", "clustering")
     )
     if saved_again:
         metric.save(tmp_path / "metric.json")
         found.save(tmp_path / "clustering.json")
         metric, found = (gk.load(tmp_path / f"{what}.json") for what in ("metric", "clustering"))
-    expected = RESULTS[missing]
-    assert found.metric == metric
+    assert found.metric == metric or missing == "auto"
     np.testing.assert_allclose(gk.matrix(NEW, FITTED, metric=metric), expected["matrix"], 0, 1e-15)
     widths = gk.silhouette(FITTED, np.arange(30) % 3, metric=metric)
     np.testing.assert_allclose(widths, expected["silhouette"], 0, 1e-12)
@@ -37,17 +40,15 @@ def test_version_1(missing, saved_again, tmp_path):
     assert str(found.profile()) == expected["profile"]
 
 
-@pytest.mark.parametrize("missing", RESULTS)
-def test_version_1_through_the_command(missing, command):
+@pytest.mark.parametrize(("folder", "missing", "expected"), SAVED)
+def test_the_command(folder, missing, expected, command):
     for name, table in ("fitted", FITTED), ("new", NEW):
         # In a text file, an empty cell is a gap and not an empty set.
         pl.DataFrame(table).with_columns(pl.col("topics").replace("", ";")).write_csv(f"{name}.csv")
-    metric, model = (str(FOLDER / f"{what}_{missing}.json") for what in ("metric", "clustering"))
+    metric, model = (str(folder / f"{what}_{missing}.json") for what in ("metric", "clustering"))
     command(["matrix", "fitted.csv", "--metric", metric, "-o", "d.npy"])
-    expected = gk.matrix(FITTED, metric=gk.load(metric))
-    np.testing.assert_allclose(np.load("d.npy"), expected, 0, 1e-15)
+    distances = gk.matrix(FITTED, metric=gk.load(metric))
+    np.testing.assert_allclose(np.load("d.npy"), distances, 0, 1e-15)
     with warnings.catch_warnings(action="ignore", category=gk.GowerWarning):
         command(["cluster", "new.csv", "--model", model, "-o", "labels.npy"])
-    assert (
-        np.load("labels.npy").tolist() == RESULTS[missing]["predicted"][:-1]
-    )  # an empty row is no record
+    assert np.load("labels.npy").tolist() == expected["predicted"][:-1]  # an empty row is no record

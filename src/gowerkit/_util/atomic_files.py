@@ -1,5 +1,6 @@
 """Writing a file so that readers see the old content or the new, never a part."""
 
+import contextlib
 import errno
 import os
 import shutil
@@ -20,15 +21,19 @@ def replacing(path: PathLike) -> Iterator[Path]:
     draft = _draft_for(target)
     try:
         draft.touch(exist_ok=False)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    try:
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
         os.replace(draft, target)
+    except OSError as error:
+        if error.filename not in (None, os.fspath(draft)):
+            raise
+        # NumPy's error for a full disk has no number.
+        reason = error.strerror or f"could not be written; the disk may be full ({error})"
+        raise OSError(error.errno, reason, os.fspath(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager

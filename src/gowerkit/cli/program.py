@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -73,11 +74,27 @@ def _run(options: argparse.Namespace, messages: Messages) -> None:
         options.command.run(Job(options, messages), options)
 
 
+class _Terminated(KeyboardInterrupt):
+    """Unwinds as Ctrl-C does, so that unfinished files are removed."""
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_IGN)  # a second signal must not cut the tidying short
+    raise _Terminated(number)
+
+
 def start() -> int:
     """The command as a process of its own."""
     # Searching the imported libraries for garbage would take a fifth of a short run.
     gc.set_threshold(1_000_000)
+    for name in "SIGTERM", "SIGHUP":
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _terminate)
     status = main()
+    try:
+        sys.stdout.flush()
+    except OSError:  # it has been reported, and would be again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     return status
 
@@ -90,16 +107,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: messages.show(message)
             _run(options, messages)
             sys.stdout.flush()
+    except _Terminated as signalled:
+        say(f"Stopped by {signal.Signals(signalled.args[0]).name}.")
+        return 128 + int(signalled.args[0])
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return 141
     except GowerError as error:
         messages.show(error)
         return 1
     except OSError as error:
-        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        say(
+            f"{error.filename}: {error.strerror}."
+            if error.filename
+            else f"{error.strerror or error}."
+        )
         return 1
     except ImportError as error:
         say(str(error))

@@ -40,7 +40,8 @@ class Binary(Kind):
     def checked(self, place: Place) -> Self:
         if self.asymmetric not in (True, False):
             raise GowerError(place, f": asymmetric must be True or False, not {self.asymmetric!r}.")
-        return replace(self, asymmetric=bool(self.asymmetric), present=to_label(self.present))
+        present, labels = to_label(self.present), tuple(self.labels)
+        return replace(self, asymmetric=bool(self.asymmetric), present=present, labels=labels)
 
     def read(self, table: Table, name: Name) -> Labels:
         column = table[name].labels()

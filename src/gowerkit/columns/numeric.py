@@ -13,10 +13,10 @@ from ..engine.terms import Floats, Term
 from ..errors import GowerError, Option, Part, Place
 from ..table import Column, Name, Numbers, Table
 from ..table.arrays import PLAIN_NUMBERS
-from ..table.column import refuse
 from ..table.doubts import doubt_about
 from ..table.values import DURATION, EXACT_INTEGERS, NUMBER, Moment, exact, to_label
 from .kind import Coder, Kind
+from .logarithms import NARROW, logarithms
 from .nominal import label_term, mismatch
 from .phrases import median, telling_shift
 
@@ -62,7 +62,9 @@ class Numeric(Kind):
 
     def read(self, table: Table, name: Name) -> Numbers:
         column = table[name].numbers()
-        return _logarithms(column) if self.log else column
+        if not self.log:
+            return column
+        return logarithms(column, None if self.lacks() else float(exact(self.range)))
 
     def fit(self, parts: Sequence[Numbers]) -> Self:
         if not self.lacks():
@@ -74,6 +76,8 @@ class Numeric(Kind):
             return replace(self, range=0, basis=OBSERVED)
         for part in parts:
             check_unit(part, parts[0])
+        if self.log and np.ptp([extent(part.values)[:2] for part in parts]) >= NARROW:
+            parts = [replace(part, rest=None) for part in parts]
         values, factor = _comparable(parts)
         low, high, _ = extent(values)
         width, basis = high - low, OBSERVED
@@ -107,7 +111,8 @@ class Numeric(Kind):
             return [label_term(values.labels(), None if reference is None else reference.labels())]
         check_size(values, self.range, "range")
         planes: tuple[Floats, ...]
-        planes = (values.values,) if values.rest is None else (values.values, values.rest)
+        rest = None if self.log and width >= NARROW else values.rest
+        planes = (values.values,) if rest is None else (values.values, rest)
         if not 1 / _EXTREME < width < _EXTREME:
             # A power of two keeps the range and its inverse finite, and changes no ratio.
             width, factor = (
@@ -215,18 +220,3 @@ def _comparable(parts: Sequence[Numbers]) -> tuple[Floats, int]:
         return values, 1
     rests = [np.zeros(len(part)) if part.rest is None else part.rest for part in parts]
     return (values - low) + np.concatenate(rests), 1
-
-
-def _logarithms(column: Numbers) -> Numbers:
-    if column.unit not in (NUMBER, DURATION):
-        raise GowerError(column.place, f" holds {column.unit}, which have no logarithm.")
-    values = column.values if column.rest is None else column.values + column.rest
-    invalid = values <= 0
-    if invalid.any():
-        row = int(invalid.argmax())
-        refuse(
-            column.place,
-            row,
-            f"{column.cell(row)!r} has no logarithm. Shift the values above 0, or do without log.",
-        )
-    return Numbers(column.place, np.log(values))

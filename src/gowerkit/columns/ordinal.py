@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..engine.terms import Floats, Term
 from ..errors import GowerError, Option, Place, listing, suggestion
 from ..table import Column, Labels, Name, Table
 from ..table.column import refuse
-from ..table.values import TEXT, Label, exact, to_label, unit_of
+from ..table.values import EXACT_INTEGERS, TEXT, Label, exact, to_label, unit_of
 from .kind import Coder, Kind, lookup_coder
 from .nominal import label_term
 from .phrases import median, telling_shift
@@ -69,7 +70,10 @@ class Ordinal(Kind):
                 place, f": list each level once, and no missing value, not [{listing(levels)}]."
             )
         counts = self.counts
-        if counts is not None and (len(counts) != len(levels) or min(counts, default=0) < 0):
+        if self.by_value and any(a >= b for a, b in pairwise(map(exact, levels))):
+            raise GowerError(place, ": the levels must be numbers or dates in ascending order.")
+        fit = counts is None or 0 <= min(counts, default=0) <= sum(counts) < EXACT_INTEGERS
+        if not fit or (counts is not None and len(counts) != len(levels)):
             raise GowerError(place, ": there must be one count for each level.")
         return replace(self, levels=levels)
 

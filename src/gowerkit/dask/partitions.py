@@ -13,6 +13,7 @@ import pandas as pd
 
 from .._internal import read_rows, read_table
 from ..errors import GowerError
+from .order import fingerprint, refuse_shuffled, unchanged
 
 _FAN_IN = 8
 
@@ -51,14 +52,18 @@ class Partitions:
             )
         if not hasattr(table, "columns"):
             raise GowerError(f"A {type(table).__name__} is no table. Give a Dask DataFrame.")
+        refuse_shuffled(table)
         frames = table.to_delayed()
-        lengths = dask.compute(*(dask.delayed(len)(frame) for frame in frames))
+        marks = dask.compute(*map(task(fingerprint), frames))
+        lengths = [length for length, _ in marks]
         if not sum(lengths):
             raise GowerError("The table is empty: it has no rows. Give at least one.")
-        every = zip(frames, accumulate(lengths, initial=0), lengths, strict=False)
-        return cls(
-            [Partition(*each, f"partition {at}") for at, each in enumerate(every) if each[2]]
-        )
+        partitions = []
+        for at, start in enumerate(accumulate(lengths[:-1], initial=0)):
+            if lengths[at]:
+                frame = task(unchanged)(frames[at], marks[at], title := f"partition {at}")
+                partitions.append(Partition(frame, start, lengths[at], title))
+        return cls(partitions)
 
     def __iter__(self) -> Iterator[Partition]:
         return iter(self.partitions)

@@ -12,6 +12,8 @@ import numba
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 
+from .cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts (_nrt), which cost more than a tile.
@@ -35,7 +37,7 @@ def kernel(function: Function, **options: Any) -> Function:
     name_cache_entry(function)
     dispatcher = numba.njit(function, nogil=True, **_OPTIONS, **options)
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
-        dispatcher.enable_caching()
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 

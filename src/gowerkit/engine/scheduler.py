@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
@@ -19,6 +19,7 @@ TASK_WORK = 300_000_000  # about 10 ms
 THREAD_WORK = 10_000_000  # less is done before a thread has started
 
 _TICKS = 1000
+_PATIENCE = 0.1  # seconds; on Windows, Ctrl-C is only noticed between waits
 
 
 class Scheduler:
@@ -66,6 +67,8 @@ class Scheduler:
                 try:
                     futures = [pool.submit(drain, _ignore) for _ in range(helpers)]
                     drain(report)
+                    while wait(futures, _PATIENCE).not_done:
+                        report(done)
                     for future in futures:
                         future.result()
                 except BaseException:
@@ -74,9 +77,19 @@ class Scheduler:
             report(done)
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        """`run`, with the results in the order of the tasks."""
+        """`run`, with the results in the tasks' order. Of their errors, the first is raised."""
         results: dict[int, Result] = {}
-        self.run(lambda at: results.update({at: work(tasks[at])}), range(len(tasks)))
+        errors: dict[int, GowerError] = {}
+
+        def keep(at: int) -> None:
+            try:
+                results[at] = work(tasks[at])
+            except GowerError as error:
+                errors[at], self.stopped = error, True
+
+        self.run(keep, range(len(tasks)))
+        if errors:
+            raise errors[min(errors)]
         return [results[at] for at in range(len(tasks))]
 
     def for_work(self, work: float) -> "Scheduler":

@@ -8,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._util.machine import require_memory
 from ..errors import GowerError, Option
+from .limits import require_room
 
 _COPIES = 6  # of a text file in memory at once: bytes, text, cells and typed columns
 _START = 1_000_000  # characters
-_CHUNK = 1 << 26
+_CHUNK = 1 << 24
+_FEWER = "Keep fewer columns or rows, or read it with another library and pass the frame."
 _ENCODING = Option("encoding", python="encoding=")
 _UNNAMED = "utf-8", "windows-1252"  # with UTF-16 and UTF-32, which have a mark
 # What other encodings look like in Windows-1252, and no Western text does: UTF-8's pairs, a row
@@ -30,6 +31,7 @@ class File:
         self.path, self._encoding, self.keeps_spelling = path, encoding, keeps_spelling
         self.name = "standard input" if path == "-" else path
         self.is_folder = Path(path).is_dir()
+        self.stored = 0  # bytes, as far as they are known
 
     @cached_property
     def content(self) -> bytes:
@@ -39,8 +41,10 @@ class File:
         if self.path == "-":
             content = self._read_all(sys.stdin.buffer)
         else:
-            self.require_room(Path(self.path).stat().st_size)
+            self.stored = Path(self.path).stat().st_size
+            self.require_room(_COPIES * self.stored)
             content = Path(self.path).read_bytes()
+        self.stored = len(content)
         if content.startswith(b"\x1f\x8b"):
             return self._read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
         return content
@@ -110,14 +114,14 @@ class File:
     def has_ending(self, *endings: str) -> bool:
         return self.name.lower().removesuffix(".gz").endswith(endings)
 
-    def require_room(self, size: int) -> None:
-        remedy = "Keep fewer columns or rows, or use a machine with more memory."
-        require_memory(_COPIES * size, f"Reading {self.name}", remedy)
+    def require_room(self, size: int, remedy: str = _FEWER) -> None:
+        """For that many bytes of memory."""
+        require_room(self.name, size, self.stored or size, remedy)
 
     def _read_all(self, stream: Any) -> bytes:
         """The content of a stream whose size is not known beforehand."""
         chunks = []
         while chunk := stream.read(_CHUNK):
             chunks.append(chunk)
-            self.require_room(sum(map(len, chunks)))
+            self.require_room(_COPIES * sum(map(len, chunks)))
         return b"".join(chunks)

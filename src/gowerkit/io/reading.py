@@ -19,6 +19,17 @@ from .formats.format import Reader
 from .options import EVERY_COLUMN, DateOrder, DecimalMark, ReadOptions
 from .source import UNNAMED_INDEXES, Source
 
+# What the formats' libraries raise on bytes that make no sense.
+_DAMAGE = (
+    pl.exceptions.PolarsError,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    TypeError,
+    NotImplementedError,
+)
+
 Values = str | float | Iterable[str | float]
 
 
@@ -179,12 +190,15 @@ def read_source(path: str, options: ReadOptions, keeps_spelling: bool = True) ->
     file = File(path, options.encoding, keeps_spelling)
     try:
         source = _reader_for(file).read(file, options)
-    except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise GowerError(f"{file.name} is damaged: {str(error).splitlines()[0]}") from None
+    except GowerError:
+        raise
+    except _DAMAGE as error:
+        problem = str(error).strip().partition("\n")[0] or "its parts disagree."
+        raise GowerError(f"{file.name} is damaged: {problem}") from error
     if source.cells.is_empty():
         raise GowerError(f"{file.name} has no rows of data.")
     for column in source.cells.columns:
-        if re.fullmatch(r"\*|\^.*\$", column):  # Polars would take it for a pattern
+        if re.fullmatch(r"|\*|\^.*\$", column):  # Polars would lose it, or take it for a pattern
             raise GowerError(f"{file.name}: a column cannot be named {column!r}. Rename it.")
     return source
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from operator import index
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from .summary import Summary
 from .weights import checked_groups, given_weights
 
 VERSION = 2
+_LONGEST_INTEGER = 310  # digits; the range between two floats can have 309
 _PREFIX = "gowerkit."
+_FAULTS = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
 
 def write(path: PathLike, what: str, content: dict[str, Any]) -> None:
@@ -31,14 +34,14 @@ def reading(path: PathLike) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield what a file holds and its content. Faults found inside the block mean damage."""
     content = Path(path).read_bytes()
     try:
-        document = json.loads(content)
+        document = json.loads(content, parse_int=_checked_integer, parse_constant=_refuse_constant)
         what, version = document["format"], document["version"]
         if not what.startswith(_PREFIX) or type(version) is not int or version < 1:
             raise ValueError(f"it is marked {what!r}, version {version!r}")
         if version <= VERSION:
             yield what.removeprefix(_PREFIX), document
             return
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except _FAULTS as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise GowerError(
             f"{path} is damaged or was not saved by gowerkit ({cause}). "
@@ -48,6 +51,16 @@ def reading(path: PathLike) -> Iterator[tuple[str, dict[str, Any]]]:
         f"{path} has format version {version}, which is newer than version {VERSION} that this "
         "gowerkit reads. Upgrade gowerkit."
     )
+
+
+def _checked_integer(text: str) -> int:
+    if len(text) > _LONGEST_INTEGER:
+        raise ValueError(f"it has a number of {len(text)} digits")
+    return int(text)
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"it has {word} for a number")
 
 
 def metric_to_json(definition: Definition) -> dict[str, Any]:
@@ -85,7 +98,9 @@ def metric_from_json(content: dict[str, Any]) -> Definition:
             means[name] = _checked_mean(name, entry["mean"])
         if summary := entry.get("summary"):
             mean = None if summary["mean"] is None else float(summary["mean"])
-            summaries[name] = Summary(int(summary["missing"]), mean, tuple(summary["notes"]))
+            summaries[name] = Summary(
+                int(summary["missing"]), mean, tuple(map(str, summary["notes"]))
+            )
     kinds = {name: kind for name, kind in declared_kinds(declared).items() if kind}
     undefined = content["undefined"]
     return Definition(
@@ -117,7 +132,7 @@ def to_json(value: Any) -> Any:
 def from_json(value: Any) -> Any:
     if isinstance(value, list):
         return tuple(map(from_json, value))
-    return Moment(value["unit"], int(value["nanoseconds"])) if isinstance(value, dict) else value
+    return Moment(value["unit"], index(value["nanoseconds"])) if isinstance(value, dict) else value
 
 
 def _name_to_json(name: Any) -> Any:

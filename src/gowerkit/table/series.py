@@ -51,7 +51,8 @@ def short_pandas_columns(frame: Any, names: list[Any]) -> Callable[[Any], Any] |
 def _from_narwhals(place: Place, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _arrow_labels(place, series.to_arrow(), categorical=dtype != nw.String)
+        array = series.to_native() if series.implementation.is_pyarrow() else series.to_arrow()
+        return _arrow_labels(place, array, categorical=dtype != nw.String)
     if dtype in (nw.Struct, nw.Binary):
         raise unusable(place, dtype)
     if dtype == nw.List and series.implementation.is_polars():
@@ -120,9 +121,14 @@ def _polars_labels(place: Place, series: Any) -> Labels:
 
 
 def _arrow_labels(place: Place, array: Any, categorical: bool) -> Labels:
-    array = array.dictionary_encode()
-    if hasattr(array, "chunks"):
-        array = array.unify_dictionaries().combine_chunks()
-    codes = array.indices.cast("int32").fill_null(-1).to_numpy()
-    labels = array.dictionary.to_pylist()
-    return from_codes(place, codes, labels, ordered=array.type.ordered, categorical=categorical)
+    """Each chunk has a dictionary of its own, in which a value may repeat or be missing."""
+    array, positions, parts = array.dictionary_encode(), dict[Any, int](), []
+    dictionary, renumbered = None, np.empty(0, np.int32)
+    for chunk in getattr(array, "chunks", [array]):
+        if dictionary is None or not chunk.dictionary.equals(dictionary):
+            dictionary = chunk.dictionary
+            found = [positions.setdefault(each, len(positions)) for each in dictionary.to_pylist()]
+            renumbered = np.array([*found, -1], np.int32)
+        parts.append(np.take(renumbered, chunk.indices.cast("int32").fill_null(-1).to_numpy()))
+    traits = {"ordered": array.type.ordered, "categorical": categorical}
+    return from_codes(place, np.concatenate(parts), list(positions), **traits)

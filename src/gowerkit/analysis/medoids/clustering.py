@@ -172,6 +172,7 @@ class Clustering:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
+        familiar = json_format.from_json(content.get("familiar", []))
         self = cls(
             np.array(content["labels"].split(), np.int64),
             np.array(content["medoids"], np.int64),
@@ -181,7 +182,7 @@ class Clustering:
             metric_of(json_format.metric_from_json(content["metric"])),
             {name: list(cells) for name, cells in json_format.from_json(content["centers"])},
             [[Trait(*each) for each in own] for own in json_format.from_json(content["traits"])],
-            [Familiar(*each) for each in json_format.from_json(content.get("familiar", []))],
+            [Familiar(name, list(labels), float(share)) for name, labels, share in familiar],
         )
         centers = read_table(self.center_cells)
         definition_of(self.metric).read(centers)

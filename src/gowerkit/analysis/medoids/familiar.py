@@ -38,7 +38,8 @@ def familiar_labels(definition: Definition, values: Values) -> list[Familiar]:
 
 def warn_of_strangers(familiar: list[Familiar], values: Values) -> None:
     for name, labels, share in familiar:
-        column: Labels = values[name]
+        if not isinstance(column := values.get(name), Labels):  # as in a file that was edited
+            continue
         strange = column.counts * column.find(dict.fromkeys(labels, 0), 1)
         known = max(1, column.counts.sum())
         found, by_chance = strange.sum() / known, 0.5 / np.sqrt(known)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple, NoReturn
 
 import polars as pl
 
-from ..._util.machine import usable_cpus
+from ...engine.scheduler import Scheduler
 from ...errors import GowerError, Option, Part
 from ...table.identifiers import is_named_as_key
 from ...table.truth import INITIALS, WORDS
@@ -42,8 +41,7 @@ def typed(
 ) -> pl.DataFrame:
     """The source's table. A column that is wanted as None stays as it is."""
     typist = _Typist(source, wanted, options)
-    with ThreadPoolExecutor(usable_cpus()) as pool:
-        table = pl.DataFrame(list(pool.map(typist.column, source.cells.columns)))
+    table = pl.DataFrame(Scheduler().map(typist.column, source.cells.columns))
     if source.is_text and table.width == 1 and table.columns[0] not in wanted:
         _refuse_undivided(source, table.to_series())
     return table

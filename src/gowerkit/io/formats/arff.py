@@ -14,6 +14,7 @@ from ..cells.numbers import as_codes
 from ..dialects import LINE_BREAK, QUOTED, split_loosely, unquoted
 from ..file import File
 from ..heading import told_apart
+from ..limits import BYTES_A_CELL, check_columns
 from ..options import EVERY_COLUMN, ReadOptions
 from ..source import Categories, Source
 from .format import Format, Reader
@@ -37,7 +38,12 @@ def _read(file: File, options: ReadOptions) -> Source:
             break
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(f"{file.name}, line {number}", line))
-    rows = {number: _row(f"{file.name}, line {number}", line, attributes) for number, line in lines}
+    numbered = list(lines)
+    check_columns(file.name, len(attributes))
+    file.require_room(len(numbered) * len(attributes) * BYTES_A_CELL)  # sparse rows are filled in
+    rows = {
+        number: _row(f"{file.name}, line {number}", line, attributes) for number, line in numbered
+    }
     names = told_apart([each.name for each in attributes])
     cells = pl.DataFrame(list(rows.values()), dict.fromkeys(names, pl.String), orient="row")
     source = Source(file.name, cells.select(pl.all().replace("?", None)), True, ",")

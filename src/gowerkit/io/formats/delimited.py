@@ -1,5 +1,6 @@
 """CSV and other delimited text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -24,6 +25,7 @@ from ..heading import (
     name_columns,
     remark_on_header,
 )
+from ..limits import check_columns
 from ..options import ReadOptions
 from ..source import Source
 from .format import Format, Reader, Writer
@@ -36,6 +38,7 @@ def _read(file: File, options: ReadOptions) -> Source:
         dialect, sample = find_dialect(text := file.text, options.separator)
     if not sample:
         raise GowerError(f"{name} is empty.")
+    check_columns(name, max(len(cells) for _, cells in sample))
     header = find_header(name, sample, options)
     table = [record for record in sample if record[0] >= header.line]
     if len(table) <= header.rows:
@@ -121,8 +124,9 @@ def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool, separato
 def _write_rows(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
     try:
         frame.write_csv(file, include_header=False, separator=separator)
-    except OSError as error:  # Polars drops the error's number
-        raise BrokenPipeError() if "Broken pipe" in str(error) else error from None
+    except OSError as error:  # Polars has the error's number only in its text
+        found = re.search(r"os error (\d+)", str(error))
+        raise OSError(int(found[1]), str(error).partition(" (os")[0]) if found else error from None
 
 
 FORMAT = Format(

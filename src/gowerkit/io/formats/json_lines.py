@@ -12,6 +12,7 @@ from ..file import File
 from ..options import ReadOptions
 from ..source import FilePlace, Source
 from .format import Format, Reader
+from .json_shape import check_shape
 
 
 def _recognises(file: File) -> bool:
@@ -21,6 +22,7 @@ def _recognises(file: File) -> bool:
 
 def _read(file: File, options: ReadOptions) -> Source:
     name, text = file.name, file.text
+    check_shape(file)
     if re.match(r"\s*\[", text):
         return _read_list(name, text)
 

@@ -1,5 +1,6 @@
 """Parquet: a file, or a folder of them."""
 
+import io
 import json
 import re
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ from ..file import File
 from ..options import ReadOptions
 from ..source import UNNAMED_INDEXES, Categories, Source
 from .format import Format, Reader, Writer
+from .parquet_size import read_checked
 
 _HIDDEN = ".", "_"
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -29,19 +31,19 @@ def _recognises(file: File) -> bool:
 def read_parts(file: File, rows: int | None = None) -> Source:
     """The whole table, or only its first `rows`."""
     import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
 
-    tables, keys, count, cells = [], [], 0, 0
+    tables, keys, count, claimed = [], [], 0, 0
+
+    def claim(size: int) -> None:
+        nonlocal claimed
+        file.require_room(claimed := claimed + size)
+
     for part, key in _parts(Path(file.path)) if file.is_folder else [(None, {})]:
+        file.stored += part.stat().st_size if part else 0
         try:
-            with ParquetFile(part or pa.BufferReader(file.content)) as opened:
-                size = min(opened.metadata.num_rows, rows or opened.metadata.num_rows)
-                count, cells = count + size, cells + size * opened.metadata.num_columns
-                file.require_room(4 * cells)
-                is_cut = size < opened.metadata.num_rows
-                tables.append(
-                    pa.table(next(opened.iter_batches(size))) if is_cut else opened.read()
-                )
+            where = part or pa.BufferReader(file.content)
+            tables.append(read_checked(where, str(part or file.name), rows, claim))
+            count += len(tables[-1])
         except (pa.ArrowException, OSError) as error:
             problem = str(error).splitlines()[0]
             raise GowerError(
@@ -130,7 +132,9 @@ def _add_keys(source: Source, keys: list[dict[str, str]], sizes: list[int]) -> N
 
 def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool) -> None:
     # Other libraries cannot read 128-bit integers.
-    pl.concat(parts).cast({pl.Int128: pl.Decimal(38, 0)}).write_parquet(file)
+    frame, content = pl.concat(parts).cast({pl.Int128: pl.Decimal(38, 0)}), io.BytesIO()
+    frame.write_parquet(content)  # a full disk is then a plain OSError
+    file.write(content.getbuffer())
 
 
 WRITER = Writer(".parquet", _write)

@@ -11,6 +11,7 @@ import polars as pl
 from ...errors import GowerError, Option, needing
 from ..cells.numbers import narrowed
 from ..file import File
+from ..limits import BYTES_A_CELL, check_columns
 from ..options import ReadOptions
 from ..source import Categories, Source
 from .format import Format, Reader
@@ -37,7 +38,11 @@ def _read(signatures: dict[str, bytes], file: File, options: ReadOptions) -> Sou
     if options.encoding and function != "read_por":
         settings["encoding"] = options.encoding
     try:
-        cells, about = getattr(pyreadstat, function)(io.BytesIO(file.content), **settings)
+        read = getattr(pyreadstat, function)
+        about = read(io.BytesIO(file.content), metadataonly=True, **settings)[1]
+        check_columns(file.name, about.number_columns)
+        file.require_room((about.number_rows or 0) * about.number_columns * BYTES_A_CELL)
+        cells, about = read(io.BytesIO(file.content), **settings)
         labels = about.variable_value_labels
         if function == "read_sas7bdat" and (catalog := _catalog(Path(file.path))):
             formats = pyreadstat.read_sas7bcat(catalog, **settings)[1].value_labels

@@ -1,17 +1,17 @@
 """Workbooks: a sheet of Excel or OpenDocument in, and an Excel sheet out."""
 
+import contextlib
 import datetime as dt
 import io
 import math
-import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import polars as pl
 
-from ..._util.machine import require_memory
 from ...errors import GowerError, Option, listing, suggestion
 from ..cells.flattening import flattened
 from ..cells.numbers import narrowed
@@ -20,14 +20,11 @@ from ..heading import SAMPLE_RECORDS, drop_footer, find_header, name_columns, re
 from ..options import ReadOptions
 from ..source import Source
 from .format import Format, Reader, Writer
+from .workbook_size import check_size
 
 _SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # .xlsx and .ods; .xls
 _SHEET = Option("sheet", python="sheet=")
-_BYTES_A_CELL = 100
 _OPEN_DOCUMENT = b"opendocument"  # near the start of such a file, whose merges cannot be read
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>\s*<(?!/)')
-
 _LONGEST_TEXT = 32_767
 _FIRST_DAY = dt.date(1900, 3, 1).toordinal()  # Excel miscounts the days before
 _LAYOUTS = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
@@ -38,7 +35,7 @@ def _read(file: File, options: ReadOptions) -> Source:
 
     name, content = file.name, file.content
     try:
-        _require_room(name, content)
+        check_size(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         title, rows, others = _choose(name, book, options.sheet, _OPEN_DOCUMENT not in content[:99])
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -70,34 +67,12 @@ def _read(file: File, options: ReadOptions) -> Source:
     return source
 
 
-def _require_room(name: str, content: bytes) -> None:
-    """One stray cell far from the table makes a small file a vast grid."""
-    if not content.startswith(b"PK"):
-        return
-    remedy = "Delete stray cells, or save the sheet as CSV."
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        for part in archive.infolist():
-            size = 4 * part.file_size
-            require_memory(size, f"Reading {name}", remedy)
-            with archive.open(part) as xml:
-                claimed = _grid_size(_LAST_CELL.findall(xml.read(2000)))
-            if claimed > size:  # but the claim includes cells that are only formatted
-                filled = _grid_size(_FILLED_CELL.findall(archive.read(part)))
-                require_memory(filled or claimed, f"Reading {name}", remedy)
-
-
-def _grid_size(cells: list[tuple[bytes, bytes]]) -> int:
-    """The bytes of a grid from A1 that holds cells given by their letters and digits."""
-    columns = {letters for letters, _ in cells}
-    widths = (sum((c - 64) * 26**at for at, c in enumerate(each[::-1])) for each in columns)
-    return max(widths, default=0) * max((int(row) for _, row in cells), default=0) * _BYTES_A_CELL
-
-
 def _choose(
     name: str, book: Any, wanted: str | int | None, merged: bool
 ) -> tuple[str, list[list[Any]], list[str]]:
     """The sheet's title and rows, and the titles of the others that could have been meant."""
-    titles = book.sheet_names
+    if not (titles := book.sheet_names):
+        raise GowerError(f"{name} has no sheet. Save it again.")
     if wanted is None:
         shown = [s.name for s in book.sheets_metadata if str(s.visible).endswith(".Visible")]
         choices = shown or titles
@@ -153,31 +128,47 @@ def _text(cell: Any) -> str:
 
 def _write(parts: Iterable[pl.DataFrame], file: BinaryIO, header: bool) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    frame = flattened(pl.concat(parts))
-    with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    frame, content = flattened(pl.concat(parts)), io.BytesIO()
+    # XlsxWriter keeps the rows in a file, which it leaves behind and open if it fails.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        book = Workbook(content, {"constant_memory": True, "use_zip64": True, "tmpdir": folder})
         sheet = book.add_worksheet()
-        layouts = {kind: book.add_format({"num_format": text}) for kind, text in _LAYOUTS.items()}
-        for at, column in enumerate(frame):
-            sheet.set_column(
-                at, at, max(19 if column.dtype.is_temporal() else 9, min(40, len(column.name) + 1))
-            )
-        if header:
-            sheet.freeze_panes(1, 0)
-            for at, name in enumerate(frame.columns):
-                _write_text(sheet, 0, at, name)
-        for row, cells in enumerate(frame.iter_rows(), int(header)):
-            for at, cell in enumerate(cells):
-                if cell is None or cell != cell:
-                    continue
-                if isinstance(cell, bool):
-                    sheet.write_boolean(row, at, cell)
-                elif _fits_a_number(cell):
-                    sheet.write_number(row, at, cell)
-                elif type(cell) in layouts and _fits_a_date(cell):
-                    sheet.write_datetime(row, at, cell, layouts[type(cell)])
-                else:
-                    _write_text(sheet, row, at, str(cell))
+        try:
+            _fill_sheet(book, sheet, frame, header)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            for handle in sheet.row_data_fh, sheet.fh:
+                with contextlib.suppress(OSError):
+                    handle.close()
+    file.write(content.getbuffer())
+
+
+def _fill_sheet(book: Any, sheet: Any, frame: pl.DataFrame, header: bool) -> None:
+    layouts = {kind: book.add_format({"num_format": text}) for kind, text in _LAYOUTS.items()}
+    for at, column in enumerate(frame):
+        sheet.set_column(
+            at, at, max(19 if column.dtype.is_temporal() else 9, min(40, len(column.name) + 1))
+        )
+    if header:
+        sheet.freeze_panes(1, 0)
+        for at, name in enumerate(frame.columns):
+            _write_text(sheet, 0, at, name)
+    for row, cells in enumerate(frame.iter_rows(), int(header)):
+        for at, cell in enumerate(cells):
+            if cell is None or cell != cell:
+                continue
+            if isinstance(cell, bool):
+                sheet.write_boolean(row, at, cell)
+            elif _fits_a_number(cell):
+                sheet.write_number(row, at, cell)
+            elif type(cell) in layouts and _fits_a_date(cell):
+                sheet.write_datetime(row, at, cell, layouts[type(cell)])
+            else:
+                _write_text(sheet, row, at, str(cell))
 
 
 def _fits_a_number(cell: Any) -> bool:

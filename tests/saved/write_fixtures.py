@@ -1,6 +1,7 @@
-"""Wrote the files in version1/. They are what commit 78a4039 saves, so run this on no other."""
+"""Wrote version1/ at commit 78a4039 and version2/ at d906ea5. Run it once for a new format."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ from saved_tables import COLUMNS, FITTED, NEW
 
 import gowerkit as gk
 
-FOLDER = Path(__file__).parent / "version1"
+VERSION = int(sys.argv[1])
+FOLDER = Path(__file__).parent / f"version{VERSION}"
+FOLDER.mkdir()
 
 results = {}
-for missing in "skip", "distinct":
+for missing in ("skip", "distinct") if VERSION == 1 else ("auto", "average"):
     metric = gk.fit(FITTED, COLUMNS, "balanced", missing, 0.9, groups={"g": ["size", "day"]})
     found = gk.kmedoids(FITTED, range(2, 5), metric=metric)
     metric.save(FOLDER / f"metric_{missing}.json")
