@@ -21,6 +21,7 @@ SAVED = [
 
 @pytest.mark.parametrize(("folder", "missing", "expected"), SAVED)
 @pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.filterwarnings("ignore:These rows have nothing")
 def test_results(folder, missing, expected, saved_again, tmp_path):
     metric, found = (
         gk.load(folder / f"{what}_{missing}.json") for what in ("metric", "clustering")

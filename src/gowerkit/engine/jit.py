@@ -13,29 +13,33 @@ from numba.core import cgutils, event
 from numba.extending import intrinsic
 
 from .cache import KernelCache
+from .compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts (_nrt), which cost more than a tile.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_HELPER = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": HelperCompiler}
 _IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def inline(function: Function) -> Function:
     """Compile a helper that is merged into the kernels that call it."""
-    merged = numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    merged = numba.njit(function, forceinline=True, **_HELPER)
     return cast(Function, merged)
 
 
 def helper(function: Function) -> Function:
     """Compile a larger helper, which stays a function of its own."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return cast(Function, numba.njit(function, **_HELPER))
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile an entry point on first use, releasing the GIL, and cache it on disk if possible."""
     name_cache_entry(function)
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS, **options)
+    dispatcher = numba.njit(
+        function, nogil=True, pipeline_class=KernelCompiler, **_OPTIONS, **options
+    )
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
         dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)

@@ -59,7 +59,8 @@ class Voters:
         self.sizes = self.totals(None)
         if terms:
             own = [term.take(self._examples) for term in terms]
-            self._searcher = Searcher(own, scheduler, self._numbered(classes[self._examples]))
+            numbered = self._numbered(classes[self._examples])
+            self._searcher = Searcher(own, scheduler, numbered, len(self._examples))
 
     def _numbered(self, classes: Integers) -> Floats | None:
         return classes.astype(float) if self._by_class or classes.any() else None

@@ -7,7 +7,7 @@ more than any path can, and more again for each further donor that the recipient
 import numpy as np
 from numpy.typing import NDArray
 
-from ...engine.jit import helper, inline, kernel
+from ...engine.jit import helper, inline
 from ...neighbors.heaps import NO_ROW
 from .frontier import Frontier, end_at, offer_donor, queue, reach, take_cheapest
 from .market import Market, find_cheapest
@@ -15,7 +15,7 @@ from .network import DONOR, NONE, RECIPIENT, Network, add_flow, capacity, find_p
 from .shortlists import Shortlists, enlist, unlist
 
 
-@kernel
+@helper
 def serve(
     network: Network,
     lists: Shortlists,
@@ -27,7 +27,6 @@ def serve(
 ) -> int:
     """Work until the budget is spent, and return how many recipients are done."""
     path, first = frontier.path[0], network.first_recipient
-    path.work = 0
     while done < len(lacking) and path.work < budget:
         path.work += 2
         if path.source == NONE:

@@ -1,9 +1,9 @@
 """The pairs of least total distance between two tables without identical rows."""
 
-from functools import partial
-
 import numpy as np
+from numpy.typing import NDArray
 
+from ...engine.jit import kernel
 from ...engine.scheduler import TASK_WORK, Scheduler
 from ...engine.terms import Floats
 from ...neighbors.searcher import Searcher
@@ -28,7 +28,7 @@ def best_pairs(
     scheduler: Scheduler,
 ) -> tuple[Pairs, Floats]:
     """The pairs, and each recipient's distance to its nearest donor."""
-    stages, quiet = scheduler.stages(3), scheduler.quiet()
+    stages, quiet = scheduler.stages(2), scheduler.quiet()
     searcher = Searcher(donors.terms, quiet, donors.classes)
     queries = searcher.queries(recipients.terms, quiet, recipients.classes)
     listed = min(k + _FIRST_LISTED, len(donors.counts), MOST_FOUND - 1)
@@ -40,12 +40,11 @@ def best_pairs(
     market, count = Market.of(queries, table, searcher.tree, caliper, salt), queries.count
     state = network, lists, market, Frontier.of(network)
     budget = int(TASK_WORK / (128 * market.search.plan.cost()))
-    steps = partial(serve, *state, np.zeros(count, np.int64)), partial(share_ties, *state)
-    for stage, step in zip(stages, steps, strict=True):
-        with stage.reporting(count) as report:
-            done = 0
-            while done < count:
-                report(done := step(done, budget))
+    lacking, done = np.zeros(count, np.int64), 0
+    for stage in stages:
+        with stage.reporting(2 * count) as report:
+            while done < 2 * count:
+                report(done := _advance(*state, lacking, done, budget))
     pairs = network.pairs[network.pairs["flow"] > 0]
     found = Pairs(
         pairs["ends"][:, RECIPIENT] - network.first_recipient,
@@ -54,3 +53,20 @@ def best_pairs(
         pairs["distance"],
     )
     return found, nearest.distances[:, 0]
+
+
+@kernel
+def _advance(
+    network: Network,
+    lists: Shortlists,
+    market: Market,
+    frontier: Frontier,
+    lacking: NDArray[np.int64],
+    done: int,
+    budget: int,
+) -> int:
+    """Each recipient is served, and then each has its ties drawn. Returns the steps done."""
+    frontier.path[0].work, count = 0, len(lacking)
+    if done < count:
+        return serve(network, lists, market, frontier, lacking, done, budget)
+    return count + share_ties(network, lists, market, frontier, done - count, budget)

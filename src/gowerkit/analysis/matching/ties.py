@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from ...engine.jit import helper, inline, kernel
+from ...engine.jit import helper, inline
 from ...neighbors.heaps import NO_ROW
 from .frontier import Frontier
-from .market import MOST_FOUND, Market, chance, find_cheapest
+from .market import Market, chance, find_cheapest
 from .network import DONOR, NONE, RECIPIENT, ROUNDING, Network, add_flow
 from .shortlists import Shortlists
 
 
-@kernel
+@helper
 def share_ties(
     network: Network, lists: Shortlists, market: Market, frontier: Frontier, done: int, budget: int
 ) -> int:
     """Work until the budget is spent, and return how many recipients are done."""
     path = frontier.path[0]
-    path.work, path.limit = 0, -np.inf  # no path is sought
+    path.limit = -np.inf  # no path is sought
     while done < len(lists.sizes) and path.work < budget:
         recipient = network.first_recipient + done
         if _has_ties(network, lists, recipient):
@@ -46,7 +46,9 @@ def _has_ties(network: Network, lists: Shortlists, recipient: int) -> bool:
 @helper
 def _draw_again(network: Network, market: Market, frontier: Frontier, recipient: int) -> None:
     price, tied, count = network.prices[recipient], frontier.reached, 0
-    find_cheapest(market, network, frontier, recipient, MOST_FOUND, price + ROUNDING, 0.0)
+    find_cheapest(
+        market, network, frontier, recipient, len(market.found.rows), price + ROUNDING, 0.0
+    )
     at = network.first_pairs[recipient]
     wanted = -network.spare[recipient]
     while at != NONE:

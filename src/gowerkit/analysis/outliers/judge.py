@@ -55,7 +55,8 @@ class Judge:
         self._copies = np.bincount(self._of_row)
         self._few = min(10, max(2, len(leaders) // 50))
         self._k = max(1, min(k, len(self.firsts) - 1))
-        self._searcher = Searcher(weighed_copy(self._distinct, self.weights), quiet)
+        terms = weighed_copy(self._distinct, self.weights)
+        self._searcher = Searcher(terms, quiet, None, terms[0].rows)
         self._values = values
         self._searched: Neighbors | None = None
 
