@@ -24,6 +24,7 @@ SUITES = [
     "analysis",
     "hierarchies",
     "matching",
+    "corners",
     "estimators",
     "reading",
     "command",

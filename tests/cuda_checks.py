@@ -86,3 +86,11 @@ def test_work_larger_than_the_memory_is_streamed(monkeypatch, small_threads):
     for job in gk.matrix, gk.condensed, gk.nearest:
         same_on_both(job, case.table, **case.options)
     same_on_both(lambda **how: np.vstack(list(gk.blocks(case.table, rows=33, **how))))
+
+
+def test_long_lists_and_packed_traits():
+    case = random_case(FEW, ["asymmetric"] * 9)
+    tags = [[1, 2], list(range(30_000)), *([at] for at in range(FEW - 2))]
+    metric = gk.fit(case.table | {"tags": tags}, **case.options)
+    others = random_case(400, ["asymmetric"] * 9).table | {"tags": [[1]] * 399 + [tags[1]]}
+    same_on_both(gk.matrix, case.take([0, 1]) | {"tags": tags[:2]}, others, metric=metric)

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import reference
+from helpers import assert_close, assert_same
 from tables import SORTS, random_case
 
 import gowerkit as gk
@@ -57,3 +59,45 @@ def test_a_switch_refuses_an_unknown_case(monkeypatch, tmp_path):
     assert [call(number, np.int64(4)) for number in (0, 1)] == [5, 40]
     with pytest.raises(LookupError):
         call(2, np.int64(4))
+
+
+def long_and_short_lists(rows, random):
+    sizes = np.where(np.arange(rows) % 97 == 1, 3000, random.integers(4, size=rows))
+    return [random.zipf(1.1, size).clip(max=10**9).tolist() for size in sizes]
+
+
+@pytest.mark.kernels
+def test_a_few_long_lists_do_not_widen_the_others():
+    random = np.random.default_rng(0)
+    table = {name: long_and_short_lists(1000, random) for name in "ab"} | {"x": random.random(1000)}
+    metric = gk.fit(table)
+    terms = definition_of(metric).encode(definition_of(metric).read(read_table(table)))
+    assert [len(term.planes) for term in terms if term.lists is not None] == [6, 6]
+    few = {name: cells[:100] for name, cells in table.items()}
+    expected = reference.matrix(few, None, table, columns=metric.columns)
+    expected = np.array(expected)
+    assert_close(gk.matrix(table, metric=metric)[:100, :100], expected)
+    distances = gk.matrix(few, table, metric=metric)
+    assert_close(distances[:, :100], expected)
+    assert_close(
+        gk.nearest(table, table | {}, 3, metric=metric).distances[:100], np.sort(distances)[:, :3]
+    )
+    space = gk.pcoa(table, metric=metric)
+    assert_close(space.transform(few), space.coordinates[:100], 1e-9)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("traits", "gaps"), [(9, 0), (260, 0), (9, [0] * 5 + [0.1] * 7)])
+@pytest.mark.parametrize("weights", [None, {"floats1": 1 / 3, "asymmetric4": 0.7}])
+def test_traits_packed_as_bits(traits, gaps, weights):
+    case = random_case(800, ["few", "floats", "binary", *["asymmetric"] * traits], gaps)
+    metric, few = gk.fit(case.table, **case.options, weights=weights), case.take(range(12))
+    distances = gk.matrix(case.table, metric=metric)
+    assert_close(
+        distances[:12, :12],
+        reference.matrix(few, None, case.table, **case.options, weights=weights),
+    )
+    gappy = case.take(range(13)) | {"asymmetric3": [*few["asymmetric3"], None]}
+    assert_same(gk.matrix(gappy, metric=metric)[:12, :12], distances[:12, :12])
+    found = gk.nearest(case.table, k=3, metric=metric, missing="skip")
+    assert_same(found.distances, np.sort(distances)[:, 1:4])

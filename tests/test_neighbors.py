@@ -16,7 +16,7 @@ from sklearn.cluster import DBSCAN
 from tables import SORTS, Case, cases, random_case
 
 import gowerkit as gk
-from gowerkit.neighbors import screening
+from gowerkit.neighbors import all_pairs, mates, screening
 
 pytestmark = allow_undefined
 
@@ -242,3 +242,43 @@ def test_screening_a_wide_table_whose_marks_overflow_when_added(gaps, missing):
     table = np.where(random.random((701, 40)) < gaps, np.nan, random.random((701, 40)) ** 0.2)
     index = gk.Index(table, missing=missing)
     assert_nearest(index.nearest(k=3), gk.matrix(table, metric=index.metric), same_rows=True)
+
+
+def assert_sorted_rows_of_the_matrix(table, queries, k, metric, by=None):
+    distances = searched_matrix(queries, table, metric)
+    if by:
+        distances[np.array((queries or table)[by])[:, None] != np.array(table[by])] = np.nan
+    if queries is None:
+        np.fill_diagonal(distances, np.nan)
+    order = np.argsort(distances, kind="stable")[:, :k]
+    expected = np.take_along_axis(distances, order, 1)
+    found = gk.nearest(table, queries, k, by=by, metric=metric)
+    assert_same(found.distances, expected)
+    assert_same(found.indices, np.where(np.isnan(expected), -1, order))
+
+
+@pytest.mark.kernels
+@allow_undefined
+@pytest.mark.parametrize("missing", ["average", "skip", "distinct"])
+@pytest.mark.parametrize("by", [None, "class"])
+def test_labels_that_few_rows_share(missing, by, monkeypatch):
+    monkeypatch.setattr(mates, "_FEWEST_ROWS", 0)
+    case = random_case(1700, ["most", "ties", "most", "floats"], [0.01, 0.3, 0.05, 0.3])
+    metric = gk.fit(case.table, **case.options, missing=missing)
+    case.table["class"] = [min(at % 500, 2) for at in range(1700)]
+    table, queries = case.take(range(1400)), case.take(range(1300, 1700))
+    assert gk.Index(table, metric=metric)._searcher._mates
+    for asked in None, queries:
+        assert_sorted_rows_of_the_matrix(table, asked, 4, metric, by)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("sort", "gaps"), [("floats", 0), ("floats", 0.1), ("levels", 0)])
+def test_a_wide_table_against_itself(sort, gaps, monkeypatch):
+    monkeypatch.setattr(all_pairs, "_FEWEST_ROWS", 0)
+    case = random_case(1100, [sort] * 14 + ["few", "many"] * 2, gaps)
+    table = case.take([*range(1100), *[0] * 20])
+    metric = gk.fit(table, **case.options, missing="average")
+    searcher = gk.Index(table, metric=metric)._searcher
+    assert all_pairs.suits(searcher.rows, searcher.tree, 5)
+    assert_sorted_rows_of_the_matrix(table, None, 5, metric)

@@ -129,3 +129,15 @@ for size in 5000, 500_000:
     named = [line.split(": ")[1] for line in done.stderr.splitlines()]
     assert named == ["out.csv", "out.parquet", "out.xlsx", "out.npy"] * 2
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("job", [gk.pcoa, gk.kmedoids])
+def test_quiet_steps_keep_the_progress_moving(job, monkeypatch):
+    def calls(patience):
+        monkeypatch.setattr("gowerkit.engine.scheduler._LONGEST_STILL", patience)
+        seen = []
+        job(ARRAY, threads=1, progress=lambda done, total: seen.append(done / total))
+        assert seen == sorted(set(seen)) and seen[-1] == 1
+        return len(seen)
+
+    assert calls(0) > 2 * calls(1000)

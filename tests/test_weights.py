@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 import reference
 from helpers import allow_undefined, assert_close
+from scipy.optimize import nnls
 from scipy.spatial.distance import squareform
 from tables import SORTS, random_case
 
 import gowerkit as gk
+from gowerkit.metric import correlation
+from gowerkit.metric.non_negative import NonNegative
 
 
 def pairwise_partials(table, columns):
@@ -133,3 +136,25 @@ def test_reports_convert_to_frames_and_escape_html():
         assert "<b>" in str(report)
         assert "<b>" not in report._repr_html_()
         assert "<script>" not in report._repr_html_()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_non_negative_solutions_are_scipy_s(seed):
+    random = np.random.default_rng(seed)
+    scores = random.normal(size=(40, 3)) ** 2 @ random.random((3, 60)) + random.normal(
+        size=(40, 60)
+    )
+    matrix = np.corrcoef(scores) + 1e-10 * np.eye(40)
+    solver, root = NonNegative(matrix), np.linalg.cholesky(matrix)
+    for targets in 0.5 + random.random((3, 40)):
+        expected = nnls(root.T, np.linalg.solve(root, targets))[0]
+        assert 0 in expected
+        np.testing.assert_allclose(solver.solve(targets), expected, atol=1e-8)
+
+
+def test_correlation_weights_in_single_precision(penguins, monkeypatch):
+    expected = gk.fit(penguins[:150], weights="correlation").weights
+    monkeypatch.setattr(correlation, "_MOST_CELLS", 1)
+    assert gk.fit(penguins[:150], weights="correlation").weights == pytest.approx(
+        expected, abs=1e-4
+    )

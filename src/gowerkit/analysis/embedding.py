@@ -16,6 +16,7 @@ from ..table import Table, read_rows, read_table
 from .lanczos import basis_size, leading
 from .sums import Sums
 
+_STEPS = 10_000  # of the progress
 _NEGLIGIBLE = 1e-12  # of the largest eigenvalue
 
 
@@ -136,8 +137,6 @@ def pcoa(
     block, most = basis_size(rows, dims)
     size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
     require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Ask for fewer axes.")
-    definition, values = prepare(table, metric, options, scheduler)
-    sums = Sums(definition.encode(values), definition.undefined, "PCoA", squared=not sqrt)
 
     def times(vectors: Floats) -> Floats:
         """Gower's centred matrix times each row of `vectors`."""
@@ -146,11 +145,13 @@ def pcoa(
         product -= product.mean(axis=1, keepdims=True)
         return product
 
-    with scheduler.reporting(100) as report, one_blas_thread():
+    with scheduler.reporting(_STEPS) as report, one_blas_thread():
+        definition, values = prepare(table, metric, options, scheduler)
+        sums = Sums(definition.encode(values), definition.undefined, "PCoA", squared=not sqrt)
         distances_times = sums.for_many_products(scheduler.quiet())
         means = distances_times(np.full((rows, 1), 1 / rows))[:, 0]
-        eigenvalues, axes, lowest = leading(times, rows, dims, lambda done: report(int(100 * done)))
-        report(100)
+        eigenvalues, axes, lowest = leading(times, rows, dims, lambda x: report(int(_STEPS * x)))
+        report(_STEPS)
     negligible = _NEGLIGIBLE * max(eigenvalues[0], 0)
     eigenvalues = np.where(abs(eigenvalues) > negligible, eigenvalues, 0.0)
     lowest = float(lowest) if lowest < -negligible else 0.0

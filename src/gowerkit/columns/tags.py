@@ -18,6 +18,8 @@ from .kind import Kind
 from .nominal import check_same_sort
 from .phrases import commonest, telling_label
 
+_LONG_COST = 150  # of looking for a member in a long set, in comparisons of two planes
+
 
 @dataclass(frozen=True, repr=False)
 class Tags(Kind):
@@ -75,15 +77,12 @@ class Tags(Kind):
             codes = values.members.find(reference.members.positions, -1)[codes]
             rows, codes = rows[codes >= 0], codes[codes >= 0]
         words = -(-len(reference.members.values) // 64)
-        if words <= int(reference.sizes.max()) ** 2:
+        if words <= _best_width(reference.sizes.clip(0))[1]:
             bits = _planes(values, words, 0.0)
             ones = np.uint64(1) << (codes % 64).astype(np.uint64)
             np.bitwise_or.at(bits.view(np.uint64), (codes // 64, rows), ones)
             return [Term(forms.BitSet, (sizes, *bits), asymmetric=True)]
-        slots = count_within(np.bincount(rows))
-        members = _planes(values, int(slots.max(initial=0)) + 1, np.nan)
-        members[slots, rows] = codes
-        return [Term(forms.ListSet, (sizes, *members), asymmetric=True)]
+        return [_listed(values, sizes, rows, codes)]
 
     def fingerprints(self, values: Lists, term: Term) -> NDArray[Any]:
         texts = (repr(tag).encode() for tag in values.members.values)
@@ -116,6 +115,32 @@ def _distinct_members(values: Lists) -> tuple[Integers, Integers]:
     rows = np.repeat(np.arange(len(values)), values.sizes.clip(0))
     keys = np.sort((rows * count + codes)[codes >= 0])
     return np.divmod(keys[np.diff(keys, prepend=-1) > 0], count)
+
+
+def _best_width(counts: Integers) -> tuple[int, float]:
+    """How many members to keep in planes, and what a pair of rows then costs."""
+    longer = 1 - np.cumsum(np.bincount(counts, minlength=2)) / len(counts)
+    costs = np.arange(len(longer)) ** 2 + _LONG_COST * (1 + counts.mean()) * longer
+    width = 1 + int(costs[1:].argmin())
+    return width, float(costs[width])
+
+
+def _listed(values: Lists, sizes: Floats, rows: Integers, codes: Integers) -> Term:
+    """The few long sets go apart, so that they do not widen every row."""
+    counts = np.bincount(rows, minlength=len(values))
+    width = _best_width(counts)[0]
+    planes, is_short = _planes(values, width + 2, np.nan), counts[rows] <= width
+    planes[2 + count_within(counts)[is_short], rows[is_short]] = codes[is_short]
+    planes[1] = 0
+    np.bitwise_or.at(planes[1].view(np.uint64), rows, np.uint64(1) << (codes % 64).astype("u8"))
+    ends, starts, lists, size = np.cumsum(counts), dict[bytes, int](), [np.empty(0)], 0
+    for row in np.flatnonzero(counts > width).tolist():
+        own = np.sort(codes[ends[row] - counts[row] : ends[row]])
+        planes[0, row] = start = starts.setdefault(own.tobytes(), size)
+        if start == size:
+            lists.append(np.append(float(len(own)), own))
+            size += 1 + len(own)
+    return Term(forms.ListSet, (sizes, *planes), asymmetric=True, lists=np.concatenate(lists))
 
 
 def _planes(values: Lists, count: int, filler: float) -> Floats:

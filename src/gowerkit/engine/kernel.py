@@ -15,6 +15,7 @@ from .lanes import (
     PART,
     Lanes,
     OneRow,
+    count_ones,
     join_parts,
     multiply_add,
     previous,
@@ -48,7 +49,7 @@ def score_undivided(plan: Plan, x: Panels, row: int, y: Panels, panel: int) -> L
     for start in range(0, LANES, PART):
         other = side(y, panel, start)
         first, last = last, _numerator(plan, one, other)
-        if len(plan.states) or not plan.presence:
+        if len(plan.states) or plan.traits or not plan.presence:
             last = min(last / _presence_part(plan, one[1], other[1]), 1.0)
     return join_parts(first, last)
 
@@ -96,10 +97,10 @@ def score_part(plan: Plan, x: Any, y: Any) -> Lanes:
 
 @inline
 def _numerator(plan: Plan, x: Any, y: Any) -> Lanes:
-    total = _count_differences(plan, x[1], y[1])
+    total, lists = _count_differences(plan, x[1], y[1]), (plan.x_lists, plan.y_lists)
     for position in range(len(plan.runs)):
         run = plan.runs[position]
-        total = _add_run(run.form, (total, run, plan.factors, x[0], y[0]))
+        total = _add_run(run.form, (total, run, plan.factors, lists, x[0], y[0]))
     return total
 
 
@@ -107,7 +108,7 @@ def _numerator(plan: Plan, x: Any, y: Any) -> Lanes:
 def _count_differences(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
     """How many of the labels kept in bytes differ, plus the fills for those that are missing."""
     (x, i), (y, j) = x_bytes, y_bytes
-    total, start = spread_part(0.0), 0
+    total, start = _count_traits(plan, x_bytes, y_bytes, False), plan.first_label
     while start < plan.labels:
         stop = min(plan.labels, start + _MOST_IN_A_BYTE)
         count = spread_part(np.uint8(0))
@@ -129,9 +130,27 @@ def _count_differences(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
 
 
 @inline
+def _count_traits(plan: Plan, x_bytes: Any, y_bytes: Any, in_either: bool) -> Lanes:
+    """Of the traits that are packed eight to a byte, those in either row or in only one."""
+    (x, i), (y, j) = x_bytes, y_bytes
+    total, start = spread_part(0.0), 0
+    while start < plan.traits:
+        stop = min(plan.traits, start + _MOST_IN_A_BYTE // 8)
+        count = spread_part(np.uint8(0))
+        for plane in range(start, stop):
+            at = (plan.labels + 1 + plane) * LANES
+            a, b = read(x, i + at), read(y, j + at)
+            count = count + count_ones(a | b if in_either else a ^ b)
+        total, start = total + to_floats(count), stop
+    return total
+
+
+@inline
 def _presence_part(plan: Plan, x_bytes: Any, y_bytes: Any) -> Lanes:
     (x, i), (y, j) = x_bytes, y_bytes
     total, start = spread_part(plan.presence), 0
+    if plan.traits:
+        total = total + _count_traits(plan, x_bytes, y_bytes, True)
     while start < plan.unit_states:
         stop = min(plan.unit_states, start + _MOST_IN_A_BYTE)
         count = spread_part(np.uint8(0))
@@ -157,12 +176,12 @@ def _run_adder(form: type[Form]) -> Any:
     gap = form.gap
 
     @inline
-    def add_run(total: Lanes, run: Any, factors: Any, a: Any, b: Any) -> Lanes:
+    def add_run(total: Lanes, run: Any, factors: Any, lists: Any, a: Any, b: Any) -> Lanes:
         (x, i), (y, j) = a, b
         i, j = i + run.x, j + run.y
         for position in range(run.start, run.stop):
             factor = factors[np.uintp(position)]
-            total = multiply_add(gap(x, i, y, j, run, factor), factor.scale, total)
+            total = multiply_add(gap(x, i, y, j, run, factor, lists), factor.scale, total)
             i, j = i + run.x_planes * LANES, j + run.y_planes * LANES
         return total
 

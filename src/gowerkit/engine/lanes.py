@@ -115,6 +115,7 @@ _define_operator(operator.mul, _arithmetic("fmul", "mul"))
 _define_operator(operator.truediv, _arithmetic("fdiv", "udiv"))
 _define_operator(operator.and_, lambda builder, a, b: builder.and_(a, b))
 _define_operator(operator.or_, lambda builder, a, b: builder.or_(a, b))
+_define_operator(operator.xor, lambda builder, a, b: builder.xor(a, b))
 _define_operator(operator.eq, _comparison("=="), types.boolean)
 _define_operator(operator.ne, _comparison("!="), types.boolean)
 _define_operator(operator.lt, _comparison("<"), types.boolean)
@@ -198,14 +199,32 @@ def as_words(typing: Any, lanes: Any) -> Any:
 def count_ones(typing: Any, words: Any) -> Any:
     """The number of set bits in each lane."""
     return words(words), lambda context, builder, _, values: _call(
-        builder, f"llvm.ctpop.v{words.count}i64", values[0].type, *values
+        builder, f"llvm.ctpop.v{words.count}i{words.element.bitwidth}", values[0].type, *values
     )
 
 
 @intrinsic
 def to_bits(typing: Any, mask: Any) -> Any:
     """A mask as an integer with one bit a lane."""
-    return types.int64(mask), lambda context, builder, _, values: builder.bitcast(values[0], _I64)
+    return types.int64(mask), lambda context, builder, _, values: builder.zext(
+        builder.bitcast(values[0], ir.IntType(mask.count)), _I64
+    )
+
+
+@intrinsic
+def lane(typing: Any, lanes: Any, at: Any) -> Any:
+    """One lane's value."""
+    return lanes.element(
+        lanes, types.intp
+    ), lambda context, builder, _, values: builder.extract_element(*values)
+
+
+@intrinsic
+def with_lane(typing: Any, lanes: Any, at: Any, value: Any) -> Any:
+    """The lanes with another value in one of them."""
+    return lanes(
+        lanes, types.intp, lanes.element
+    ), lambda context, builder, _, values: builder.insert_element(values[0], values[2], values[1])
 
 
 @intrinsic

@@ -13,13 +13,15 @@ from .scheduler import Scheduler, spans
 from .terms import MISSING, PRESENT, Floats, Integers, Term
 
 _ROWS_A_TASK = 512 * LANES
+_FEWEST_TRAITS = 8
 
 
 class Panels(NamedTuple):
     """Rows in groups of LANES, as arrays indexed [panel, plane, lane].
 
     The bytes hold the codes of counted labels that fit, then one plane that is present throughout,
-    then the states of each other term that needs them. Codes serve as their own states.
+    then the traits again as bits, then the states of each other term that needs them. Codes serve
+    as their own states. Traits are asymmetric labels, whose codes come first, if there are many.
     """
 
     floats: Floats
@@ -37,6 +39,7 @@ class Slot(NamedTuple):
     low: float
     high: float
     gaps: bool
+    is_trait: bool
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ def pack(
     )
     panels.bytes.fill(PRESENT)
     all_present = sum(not slot.floats for slot in slots)
+    traits = sum(slot.is_trait for slot in slots)
 
     def copy(span: tuple[int, int]) -> None:
         start, stop = span
@@ -108,6 +112,8 @@ def pack(
                     codes[:, slot.codes] = np.fmin(padded, MISSING) if slot.gaps else padded
                 if number == 0 and slot.states > all_present:
                     codes[:, slot.states] = term.states(padded)
+        if traits:
+            _pack_traits(codes, traits, all_present + 1)
 
     if rows <= _ROWS_A_TASK:
         copy((0, rows))
@@ -116,24 +122,44 @@ def pack(
     return Packed(rows, panels, slots)
 
 
+def _pack_traits(codes: NDArray[Any], traits: int, first_plane: int) -> None:
+    bits = codes[:, first_plane : first_plane + -(-traits // 8)]
+    bits.fill(0)
+    for bit in range(8):
+        own = codes[:, bit:traits:8]
+        bits[:, : own.shape[1]] |= (own & 1) << bit
+
+
 def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
     """The terms' slots, and the numbers of float and byte planes that they take."""
     in_bytes = [term.is_counted and term.codes < MISSING for term in terms]
     all_present = sum(in_bytes)
-    slots, next_float, next_code, next_state = [], 0, 0, all_present + 1
-    for term, small in zip(terms, in_bytes, strict=True):
+    are_traits = [small and term.asymmetric for term, small in zip(terms, in_bytes, strict=True)]
+    traits = sum(are_traits) if sum(are_traits) >= _FEWEST_TRAITS else 0
+    next_codes = {True: 0, False: traits}
+    slots, next_float, next_state = [], 0, all_present + 1 + -(-traits // 8)
+    for term, small, is_trait in zip(terms, in_bytes, are_traits, strict=True):
         low, high, gaps = extent(term.planes[0])
         states, floats = all_present, 0 if small else len(term.planes)
-        filled = gaps and term.fill is not None
+        filled, is_trait = gaps and term.fill is not None, is_trait and traits > 0
         if small and not filled:
-            states = next_code
+            states = next_codes[is_trait]
         elif term.asymmetric or (gaps and not filled):
             states, next_state = next_state, next_state + 1
         bare = Term(
-            term.form, (), term.cap, term.weight, term.presence, term.asymmetric, 0, term.fill
+            term.form,
+            (),
+            term.cap,
+            term.weight,
+            term.presence,
+            term.asymmetric,
+            0,
+            term.fill,
+            term.lists,
         )
-        slots.append(Slot(bare, next_float, floats, next_code, states, low, high, gaps))
-        next_code += small
+        code = next_codes[is_trait]
+        slots.append(Slot(bare, next_float, floats, code, states, low, high, gaps, is_trait))
+        next_codes[is_trait] += small
         next_float += floats
     return slots, next_float, next_state
 

@@ -12,24 +12,31 @@ from numpy.typing import NDArray
 from .forms import SCORED_FORMS
 from .lanes import LANES
 from .layout import Packed, Slot
-from .terms import FILL_STEPS
+from .terms import FILL_STEPS, Floats
 
 # Neighbouring terms that take the same instructions. x and y are offsets within a panel.
 _RUN = np.dtype(
     [(name, "i8") for name in ("form", "x_planes", "y_planes", "x", "y", "start", "stop")],
     align=True,
 )
-_FACTOR = np.dtype([("cap", "f8"), ("scale", "f8"), ("if_missing", "f8")], align=True)
+_FACTOR = np.dtype(
+    [(name, "f8") for name in ("cap", "scale", "if_missing", "x_lists", "y_lists")], align=True
+)
 _FILL = np.dtype([("offset", "i4"), ("steps", "u4")], align=True)
 _STATE = np.dtype([("x", "i8"), ("y", "i8"), ("presence", "f8")], align=True)
+_NO_LISTS = np.empty(0)
 
 
 class Plan(NamedTuple):
     labels: int  # terms kept in bytes
+    first_label: int  # those before it are traits without gaps, which are read as bits
+    traits: int  # the planes of those bits
     label_gaps: bool  # whether any of them has a missing value
     fills: NDArray[Any]  # of those that have one and count it
     runs: NDArray[Any]  # of the terms kept in floats
     factors: NDArray[Any]  # one for each of those; a run covers factors[start:stop]
+    x_lists: Floats  # of all the terms, which each find theirs from their factor
+    y_lists: Floats
     presence: float  # the part of the denominator that is the same for all pairs
     states: NDArray[Any]  # the other terms of the denominator
     unit_states: int  # how many of these, listed first, have a presence of 1
@@ -37,13 +44,7 @@ class Plan(NamedTuple):
     @property
     def divisor(self) -> float:
         """The denominator, if all pairs have the same, or else 1."""
-        return 1.0 if len(self.states) else self.presence or 1.0
-
-    def reversed(self) -> "Plan":
-        """A plan whose denominator takes y as the first table."""
-        states = self.states.copy()
-        states["x"], states["y"] = self.states["y"], self.states["x"]
-        return self._replace(states=states)
+        return 1.0 if len(self.states) or self.traits else self.presence or 1.0
 
     def cost(self) -> float:
         """A rough time for one pair, in units of one complete numeric column."""
@@ -52,7 +53,9 @@ class Plan(NamedTuple):
             for form, x_planes, y_planes, _, _, start, stop in self.runs.tolist()
         )
         weighted = len(self.states) - self.unit_states
-        in_bytes = self.labels + len(self.fills) + self.unit_states
+        in_bytes = (
+            self.labels - self.first_label + 2 * self.traits + len(self.fills) + self.unit_states
+        )
         return float(3 + floats + weighted + 0.3 * in_bytes)
 
 
@@ -60,40 +63,62 @@ def make_plan(x: Packed, y: Packed) -> Plan:
     return plan_for(x.slots, y.slots)
 
 
-def plan_for(x: list[Slot], y: list[Slot]) -> Plan:
+def plan_for(x: list[Slot], y: list[Slot], as_bits: bool = True) -> Plan:
+    """Without `as_bits`, traits are read one by one, as the nodes of a tree have them."""
     pairs = list(zip(x, y, strict=True))
     gappy = [a for a, b in pairs if not a.floats and (a.gaps or b.gaps)]
     fills = [(a.codes * LANES, a.term.fill * FILL_STEPS) for a in gappy if a.term.fill]
     labels = sum(not slot.floats for slot in x)
     runs, factors = _numerator(pairs)
-    return Plan(labels, bool(gappy), np.array(fills, _FILL), runs, factors, *_denominator(pairs))
+    as_bits = as_bits and not any(slot.is_trait for slot in gappy)
+    traits = sum(slot.is_trait for slot in x) * as_bits
+    return Plan(
+        labels,
+        traits,
+        -(-traits // 8),
+        bool(gappy),
+        np.array(fills, _FILL),
+        runs,
+        factors,
+        _lists(x),
+        _lists(y),
+        *_denominator(pairs, traits > 0),
+    )
+
+
+def _lists(slots: list[Slot]) -> Floats:
+    held = [slot.term.lists for slot in slots if slot.term.lists is not None]
+    return np.concatenate(held) if len(held) > 1 else held[0] if held else _NO_LISTS
 
 
 def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[Any]]:
     runs: list[list[int]] = []
-    factors: list[tuple[float, float, float]] = []
+    factors: list[tuple[float, ...]] = []
+    starts = 0, 0
     for a, b in pairs:
         if not a.floats:
             continue
         shape = [SCORED_FORMS.index(a.term.form.cheapest(a, b)), a.floats, b.floats]
         if not runs or runs[-1][:3] != shape:
             runs.append([*shape, a.first_float * LANES, b.first_float * LANES, len(factors), 0])
-        factors.append((a.term.cap, a.term.weight / a.term.cap, a.term.fill or 0.0))
+        factors.append((a.term.cap, a.term.weight / a.term.cap, a.term.fill or 0.0, *starts))
+        if a.term.lists is not None and b.term.lists is not None:
+            starts = starts[0] + len(a.term.lists), starts[1] + len(b.term.lists)
         runs[-1][-1] = len(factors)
     return np.array([tuple(run) for run in runs], _RUN), np.array(factors, _FACTOR)
 
 
-def _denominator(pairs: list[tuple[Slot, Slot]]) -> tuple[float, NDArray[Any], int]:
+def _denominator(pairs: list[tuple[Slot, Slot]], as_bits: bool) -> tuple[float, NDArray[Any], int]:
     # Sums of round weights are exact in any order. Other weights must be added in turn, so the
     # first term with gaps ends the part that can be summed beforehand.
     any_order = all(a.term.presence % 2**-20 == 0 for a, _ in pairs)
     constant, units = 0.0, 0
     states: list[tuple[int, int, float]] = []
     for a, b in sorted(pairs, key=lambda pair: pair[0].term.presence != 1):
-        presence = a.term.presence
+        presence = 0.0 if as_bits and a.is_trait else a.term.presence
         skips = (a.gaps or b.gaps) and a.term.fill is None
         varies = skips or (a.term.asymmetric and a.low == b.low == 0)
-        if presence and (varies or (states and presence != 1 and not any_order)):
+        if presence and (varies or ((states or as_bits) and presence != 1 and not any_order)):
             states.append((a.states * LANES, b.states * LANES, presence))
             units += presence == 1
         else:

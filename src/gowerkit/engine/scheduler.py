@@ -1,9 +1,10 @@
 """Runs short tasks on threads, with room between them for progress and Ctrl-C."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -18,7 +19,9 @@ Progress = bool | Callable[[int, int], object] | None
 TASK_WORK = 300_000_000  # about 10 ms
 THREAD_WORK = 10_000_000  # less is done before a thread has started
 
-_TICKS = 1000
+_TICKS = 10_000
+_BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
+_LONGEST_STILL = 0.3  # seconds
 _PATIENCE = 0.1  # seconds; on Windows, Ctrl-C is only noticed between waits
 
 
@@ -33,10 +36,24 @@ class Scheduler:
             )
         self.progress = progress
         self.stopped = False  # by an error or Ctrl-C; a long task may look here to end early
+        self._parent: Scheduler | None = None
+        self._meter: _Meter | None = None
 
     def quiet(self) -> "Scheduler":
         """The same threads, for a step that should not show progress of its own."""
-        return Scheduler(self.threads)
+        return self._child(False)
+
+    def _child(self, progress: Progress) -> "Scheduler":
+        child = Scheduler(self.threads, progress)
+        child._parent = self
+        return child
+
+    def _show_life(self, _: int) -> None:
+        """A step without progress of its own keeps that of the whole job moving."""
+        if self._parent:
+            self._parent._show_life(0)
+        elif self._meter:
+            self._meter.report(0)
 
     def run(self, work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
         """Call `work` on every task. The calling thread works too, and alone reports progress."""
@@ -96,33 +113,58 @@ class Scheduler:
         """A quiet scheduler, on one thread if the work would be done before another started."""
         return self.quiet() if work > THREAD_WORK else Scheduler(1)
 
-    def stages(self, count: int) -> Iterator["Scheduler"]:
+    def stages(self, count: int) -> Generator["Scheduler", None, None]:
         """A scheduler for each of several steps, which report as shares of one progress."""
         with self.reporting(count * _TICKS) as report:
-            reached = 0
 
             def advance(stage: int, done: int, total: int) -> None:
-                nonlocal reached
-                reached = max(reached, stage * _TICKS + done * _TICKS // max(total, 1))
-                report(reached)
+                report(stage * _TICKS + done * _TICKS // max(total, 1))
 
             for stage in range(count):
-                yield Scheduler(self.threads, partial(advance, stage))
+                yield self._child(partial(advance, stage))
                 advance(stage, 1, 1)
+
+    @contextmanager
+    def whole_job(self) -> Iterator["Scheduler"]:
+        """One progress from here to the end, which quiet steps keep moving too."""
+        stages = self.stages(1)
+        with closing(stages):
+            yield next(stages)
+            next(stages, None)
 
     @contextmanager
     def reporting(self, total: int) -> Iterator[Callable[[int], object]]:
         """Yield a function to call with the number of steps done."""
         progress = self.progress
-        if callable(progress):
-            yield lambda done: progress(done, total)
-        elif progress:
-            from tqdm.auto import tqdm
+        if not progress:
+            yield self._show_life
+            return
+        with ExitStack() as stack:
+            if not callable(progress):
+                from tqdm.auto import tqdm
 
-            with tqdm(total=total, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-                yield lambda done: bar.update(done - bar.n)
-        else:
-            yield _ignore
+                bar = stack.enter_context(tqdm(total=total, bar_format=_BAR, miniters=1))
+                progress = lambda done, _: bar.update(done - bar.n)  # noqa: E731
+            stack.callback(setattr, self, "_meter", self._meter)
+            self._meter = _Meter(progress, total)
+            yield self._meter.report
+
+
+class _Meter:
+    """Progress that never goes back, and creeps on if it has stood still."""
+
+    def __init__(self, show: Callable[[int, int], object], total: int) -> None:
+        self._show, self._total, self._done = show, total, 0
+        self._thread, self._moved = threading.get_ident(), time.monotonic()
+
+    def report(self, done: int) -> None:
+        if threading.get_ident() != self._thread:
+            return
+        now = time.monotonic()
+        creeps = now - self._moved > _LONGEST_STILL and self._done + 1 < self._total
+        if done > self._done or creeps:
+            self._done, self._moved = max(done, self._done + 1), now
+            self._show(self._done, self._total)
 
 
 def _ignore(done: int) -> None:

@@ -35,6 +35,8 @@ class Term:
     asymmetric: bool = False  # 0 in the first plane marks an absence
     codes: int = 1  # the highest code that a label can have, here or in a table compared with this
     fill: float | None = None  # the gap beside a missing value; None if that is not compared
+    # Values too long for planes, each after its length. The second plane then has their starts.
+    lists: Floats | None = None
 
     @property
     def rows(self) -> int:
@@ -94,5 +96,9 @@ def stack_terms(first: list[Term], second: list[Term]) -> list[Term]:
         planes = np.full((len(wider.planes), a.rows + b.rows), wider.form.padding)
         planes[: len(a.planes), : a.rows] = a.planes
         planes[: len(b.planes), a.rows :] = b.planes
-        stacked.append(replace(wider, planes=tuple(planes)))
+        lists = None
+        if a.lists is not None and b.lists is not None:
+            planes[1, a.rows :] += len(a.lists)
+            lists = np.append(a.lists, b.lists)
+        stacked.append(replace(wider, planes=tuple(planes), lists=lists))
     return stacked

@@ -4,17 +4,21 @@ This is the analytic solution of de Bello et al. (2021). With R the correlations
 variables' partial distances and s their standard deviations, it is u / s where R u = 1.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.partials import Partials
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Integers
 from ..table import Name
 from .encoding import Variables, joined, taken
+from .non_negative import NonNegative
 from .weights import Groups, Weights, summing_to_one
 
 MOST_PAIRS = 500_000
-_MOST_CELLS = 10_000_000  # pairs times variables
+_MOST_CELLS = 10_000_000  # pairs times variables; more are held in single precision
 _FEWEST_PAIRS = 20_000
 _RIDGE = 1e-10  # lets duplicated variables share a weight
 
@@ -29,10 +33,11 @@ def correlation_weights(
         return summing_to_one(weights), []
     used, places = np.unique(np.append(first, second), return_inverse=True)
     joint = Partials(joined(taken(terms, used), units).values())
-    partials = joint.between(places[: len(first)], places[len(first) :], scheduler)
+    precision = np.float64 if len(first) * len(units) <= _MOST_CELLS else np.float32
+    partials = joint.between(places[: len(first)], places[len(first) :], scheduler, precision)
     varying = np.fmax.reduce(partials, axis=1) - np.fmin.reduce(partials, axis=1) > 1e-14
     names = [name for name, varies in zip(units, varying, strict=True) if varies]
-    solved = _solve(partials[varying]).tolist() if names else []
+    solved = _solve(partials if varying.all() else partials[varying]).tolist() if names else []
     for unit, weight in zip(names, solved, strict=True):
         weights.update(dict.fromkeys(units[unit], weight / len(units[unit])))
     return summing_to_one(weights), [unit for unit in names if not weights[units[unit][0]]]
@@ -48,50 +53,54 @@ def _pairs(rows: int, most: int) -> tuple[Integers, Integers]:
     return first, (first + random.integers(1, rows, size=most)) % rows
 
 
-def _solve(partials: Floats) -> Floats:
-    from scipy.linalg import solve_triangular
-    from scipy.optimize import nnls
-
-    gaps = np.isnan(partials)
-    counts = partials.shape[1] - gaps.sum(axis=1)
-    partials[gaps] = 0
-    scores = partials - (partials.sum(axis=1) / counts)[:, None]
-    scores[gaps] = 0
-    lengths = np.linalg.norm(scores, axis=1)
-    scores /= lengths[:, None]
-    root = np.linalg.cholesky(scores @ scores.T + _RIDGE * np.eye(len(scores)))
+def _solve(partials: NDArray[Any]) -> Floats:
+    """`partials` is overwritten by its deviations from each variable's mean, with 0 for a gap."""
+    present, means, counts = np.empty_like(partials), *np.empty((2, len(partials)))
+    for at, (own, known) in enumerate(zip(partials, present, strict=True)):
+        known[:] = own == own
+        np.fmax(own, 0, out=own)
+        counts[at] = np.count_nonzero(known)
+        means[at] = own.sum(dtype=float) / counts[at]
+        own -= float(means[at]) * known
+    products = (partials @ partials.T).astype(float)
+    lengths, noise = np.sqrt(products.diagonal()), 100 * np.finfo(partials.dtype).eps
+    products /= np.outer(lengths, lengths)
+    products[np.diag_indices_from(products)] += max(_RIDGE, noise)
+    solver, targets = NonNegative(products), np.ones(len(partials))
 
     def weights_for(targets: Floats) -> Floats:
-        # Non-negative least squares solves R u = targets where it can. Otherwise the variables
-        # that it keeps still correlate equally, and those that it drops correlate more.
-        solution = nnls(root.T, solve_triangular(root, targets, lower=True))[0]
-        return np.asarray(solution * np.sqrt(counts) / lengths)
+        # Where R u = targets would need a negative weight, the variables that are kept still
+        # correlate equally, and those that are dropped correlate more.
+        return np.asarray(solver.solve(targets) * np.sqrt(counts) / lengths)
 
-    targets = np.ones(len(scores))
     best = weights = weights_for(targets)
-    if not gaps.any():
+    if (counts == partials.shape[1]).all():
         return best
     # With gaps the distance is no longer linear in the partial distances, so adjust the
     # targets until the correlations that really result are equal.
-    present, least_error = (~gaps).astype(float), np.inf
+    least_error = np.inf
     for _ in range(60):
-        found = _correlations(weights, partials, present, scores)
+        found = _correlations(weights, partials, present, means, counts) / lengths
         level = found[weights > 0].mean()
         shortfall = np.where(weights > 0, level - found, np.maximum(level - found, 0))
         error = np.abs(shortfall).max()
         if error < least_error:
             best, least_error = weights, error
-        if not error > 1e-7 or not level > 0:
+        if not error > max(1e-7, noise) or not level > 0:
             break
         targets = np.maximum(targets + 0.7 * shortfall / level * targets.mean(), 1e-3)
         weights = weights_for(targets)
     return best
 
 
-def _correlations(weights: Floats, partials: Floats, present: Floats, scores: Floats) -> Floats:
-    """Each variable's correlation with the distance, over the pairs that it compares."""
+def _correlations(
+    weights: Floats, deviations: NDArray[Any], present: NDArray[Any], means: Floats, counts: Floats
+) -> Floats:
+    """Each variable's correlation with the distance, over the pairs that it compares, times the
+    length of its deviations."""
+    weights, expected = np.array([weights, weights * means], present.dtype)
     with np.errstate(invalid="ignore", divide="ignore"):
-        distances = (weights @ partials) / (weights @ present)
+        distances = (weights @ deviations + expected @ present) / (weights @ present)
         distances = np.nan_to_num(distances - np.nanmean(distances))
-        spread = present @ distances**2 - (present @ distances) ** 2 / present.sum(axis=1)
-        return np.asarray(scores @ distances / np.sqrt(spread))
+        spread = present @ distances**2 - (present @ distances) ** 2 / counts
+        return np.asarray(deviations @ distances / np.sqrt(spread))

@@ -5,7 +5,9 @@ import numpy as np
 from ..engine.lanes import LANES
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Term, blank_rows
+from . import all_pairs
 from .graphs import Adjacency
+from .mates import Mates, as_if_unmatched, only_gaps, scattered_terms
 from .result import Neighbors as Neighbors
 from .tasks import find_nearest, find_within
 from .tree import NO_CLASS, Arranged, arrange, grow_tree
@@ -33,12 +35,21 @@ class Searcher:
         split = asked is None or (
             min(rows, asked) >= _FEWEST_FOR_A_TREE and rows * asked > _FEWEST_PAIRS
         )
-        self.rows = arrange(terms, _without_blanks(terms, classes), split and not gpu, scheduler)
-        self.tree = grow_tree(self.rows, scheduler)
+        classes, split = _without_blanks(terms, classes), split and not gpu
+        self._scattered = scattered_terms(terms) if split else []
+        self.rows = arrange(terms, classes, self._split_by(terms) if split else None, scheduler)
+        self.tree = self._tree_for_nearest = grow_tree(self.rows, scheduler)
+        self._mates = [Mates.of(terms, at, classes, scheduler) for at in self._scattered]
+        if self._mates:
+            self._tree_for_nearest = as_if_unmatched(self.tree, self._scattered)
+
+    def _split_by(self, terms: list[Term]) -> list[Term]:
+        return [only_gaps(term) if at in self._scattered else term for at, term in enumerate(terms)]
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.rows.packed.panels, self.tree.boxes))
+        arrays = *self.rows.packed.panels, self.tree.boxes
+        return sum(array.nbytes for array in arrays) * (1 + len(self._mates))
 
     def queries(
         self, terms: list[Term], scheduler: Scheduler, classes: Floats | None = None
@@ -47,7 +58,8 @@ class Searcher:
         if classes is None and len(self.rows.rows.classes):
             classes = np.zeros(terms[0].rows)
         split = terms[0].rows > LANES and self.rows.depths is not None
-        return arrange(terms, _without_blanks(terms, classes), split, scheduler)
+        split_by = self._split_by(terms) if split else None
+        return arrange(terms, _without_blanks(terms, classes), split_by, scheduler)
 
     def nearest(self, queries: Arranged, k: int, scheduler: Scheduler) -> Neighbors:
         """With `self.rows` as the queries, none finds itself."""
@@ -55,9 +67,23 @@ class Searcher:
             from .cuda.scan import scan_nearest
 
             heaps = scan_nearest(queries, self.rows, k, scheduler)
+        elif queries is self.rows and all_pairs.suits(self.rows, self._tree_for_nearest, k):
+            return self._among_all_pairs(k, scheduler)
         else:
-            heaps = find_nearest(queries, self.rows, self.tree, k, scheduler)
+            heaps = find_nearest(queries, self.rows, self._tree_for_nearest, k, scheduler)
+            for mates in self._mates:
+                mates.improve(heaps, queries, self.rows, scheduler.quiet())
         return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
+
+    def _among_all_pairs(self, k: int, scheduler: Scheduler) -> Neighbors:
+        heaps, unsettled = all_pairs.settle_most(self.rows, self.tree, k, scheduler)
+        found = Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
+        if len(unsettled):
+            distances, rows = self.nearest(self.rows.take(unsettled), k + 1, scheduler.quiet())
+            others = np.argsort(rows == unsettled[:, None], kind="stable")[:, :k]
+            found.distances[unsettled] = np.take_along_axis(distances, others, 1)
+            found.indices[unsettled] = np.take_along_axis(rows, others, 1)
+        return found
 
     def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:
         return Adjacency(*find_within(queries, self.rows, self.tree, radius, scheduler))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._util.machine import require_memory
 from ..engine.lanes import LANES
-from ..engine.plan import make_plan
+from ..engine.plan import make_plan, plan_for
 from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from .bounds import make_steps
 from .heaps import ANY_DISTANCE, BYTES_A_NEIGHBOUR, NO_ROW, Heaps, empty_heaps, heaps_for
@@ -78,7 +78,7 @@ def make_search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -
     plan = make_plan(x, y)
     return Search(
         plan,
-        plan.reversed(),
+        plan_for(y.slots, x.slots, as_bits=False) if len(tree.nodes) else plan,
         make_steps(x, y),
         queries.rows,
         table.rows,

@@ -86,14 +86,14 @@ class Arranged:
 
 
 def arrange(
-    terms: list[Term], classes: Floats | None, split: bool, scheduler: Scheduler
+    terms: list[Term], classes: Floats | None, split_by: list[Term] | None, scheduler: Scheduler
 ) -> Arranged:
-    """Pack the rows, if `split` with similar ones together."""
+    """Pack the rows, with those together that are alike in `split_by`, if it is given."""
     count = terms[0].rows
     positions = np.full(-(-count // LANES) * LANES, np.nan)
     order, depths = None, None
-    if split:
-        order, filled, depths = split_into_leaves(terms, classes, scheduler)
+    if split_by:
+        order, filled, depths = split_into_leaves(split_by, classes, scheduler)
         positions = np.where(filled, order, np.nan)
     else:
         positions[:count] = np.arange(count)

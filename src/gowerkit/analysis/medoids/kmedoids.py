@@ -9,9 +9,11 @@ from ...engine.layout import pack
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Integers, without_blank_rows
 from ...errors import GowerError, Option, check_count, warn
+from ...metric.definition import Definition
+from ...metric.encoding import Values
 from ...metric.fitting import Options, prepare
 from ...metric.gower import Gower, metric_of
-from ...table import read_table
+from ...table import Table, read_table
 from ..silhouettes import silhouettes
 from ..sums import Sums
 from .clustering import Clustering, exact_cells
@@ -71,7 +73,19 @@ def kmedoids(
     choosing = isinstance(k, Iterable) and not isinstance(k, str)
     seed = check_count("seed", seed, 0)
     counts = checked_counts(k if choosing else [k], table.rows, choosing)
-    definition, values = prepare(table, metric, options, scheduler)
+    with scheduler.whole_job() as job:
+        return _cluster(table, *prepare(table, metric, options, job), counts, choosing, seed, job)
+
+
+def _cluster(
+    table: Table,
+    definition: Definition,
+    values: Values,
+    counts: list[int],
+    choosing: bool,
+    seed: int,
+    scheduler: Scheduler,
+) -> Clustering:
     terms, table = definition.encode(values), definition.align(table)
     terms, placed = without_blank_rows(terms)
     if not len(placed):

@@ -58,7 +58,27 @@ def as_words(value: float) -> Any:
 
 @device_function
 def count_ones(word: int) -> Any:
-    return np.int64(_count_bits(word))
+    return np.int64(_count_bits(np.uint64(word)))
+
+
+@device_function
+def to_bits(mask: bool) -> int:
+    return 1 if mask else 0
+
+
+@device_function
+def lowest_bit(bits: int) -> int:
+    return 0
+
+
+@device_function
+def lane(value: Any, at: int) -> Any:
+    return value
+
+
+@device_function
+def with_lane(old: Any, at: int, value: Any) -> Any:
+    return value
 
 
 @device_function

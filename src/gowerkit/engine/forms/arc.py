@@ -12,7 +12,7 @@ class Arc(Form):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         apart = magnitude(read(x, i) - read(y, j))
         return or_fill(min(apart, 2 * factor.cap - apart), factor)
 

@@ -34,10 +34,12 @@ class Form:
 
     A form is used as a class. It must define the two compiled functions
 
-        gap(x, i, y, j, run, factor)   the gaps between the planes at two flat offsets, which are
-                                       `factor.if_missing` where a value is missing
-        least_gap(value, box, step)    no more than the gap from a value (first, last, words) to
-                                       any in a box, before it is clipped to 0 and the cap
+        gap(x, i, y, j, run, factor, lists)
+            the gaps between the planes at two flat offsets, which are `factor.if_missing` where a
+            value is missing
+        least_gap(value, box, step)
+            no more than the gap from a value (first, last, words) to any in a box, before it is
+            clipped to 0 and the cap
 
     The rest suits values that lie along a line.
     """

@@ -15,7 +15,7 @@ class Interval(Form):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         return or_fill(min(magnitude(read(x, i) - read(y, j)), factor.cap), factor)
 
     @staticmethod
@@ -39,7 +39,7 @@ class Complete(Interval):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         return magnitude(read(x, i) - read(y, j))
 
     @staticmethod
@@ -52,7 +52,7 @@ class Uncapped(Interval):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         return max(0.0, magnitude(read(x, i) - read(y, j)))  # turns NaN into 0
 
 
@@ -61,5 +61,5 @@ class Averaged(Interval):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         return or_fill(magnitude(read(x, i) - read(y, j)), factor)

@@ -18,7 +18,7 @@ class Label(Form):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         a, b = read(x, i), read(y, j)
         return where((a < b) | (b < a), 1.0, 0.0)
 
@@ -51,5 +51,5 @@ class AveragedLabel(Label):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         return or_fill(min(magnitude(read(x, i) - read(y, j)), 1.0), factor)

@@ -24,7 +24,7 @@ class Precise(Form):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         a_rest = read(x, i + LANES) if run.x_planes > 1 else spread_part(0.0)
         b_rest = read(y, j + LANES) if run.y_planes > 1 else spread_part(0.0)
         gap = magnitude((read(x, i) - read(y, j)) + (a_rest - b_rest))

@@ -15,7 +15,7 @@ class Span(Form):
 
     @staticmethod
     @inline
-    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any) -> Lanes:
+    def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         apart = max(read(x, i) - read(y, j + LANES), read(y, j) - read(x, i + LANES))
         return or_fill(max(min(apart, factor.cap), 0.0), factor)
 

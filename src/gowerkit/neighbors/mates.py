@@ -1,0 +1,135 @@
+"""Searches where a column has so many labels that few rows share one, such as a postcode.
+
+No box can rule such a label out, so no bound counts the mismatch that nearly every row has. The
+tree is therefore searched as if all rows mismatched, and each query's few mates are tried after.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.jit import inline, kernel
+from ..engine.kernel import score
+from ..engine.lanes import LANES, lane, load, lowest_bit, to_bits
+from ..engine.layout import pack
+from ..engine.plan import Plan, make_plan
+from ..engine.scheduler import Scheduler, spans
+from ..engine.terms import MISSING, Floats, Integers, Term
+from .heaps import ANY_DISTANCE, Heaps, is_worse
+from .tree import NO_CLASS, Arranged, Rows, Tree
+
+_FEWEST_ROWS = 8192
+_MOST_MATES = 1500  # for the mean row; with more, the tree had better divide the labels
+_LEAST_SHARE = 0.002  # of the weight
+_MOST_TERMS = 4  # as each takes a copy of the table
+_QUERIES_A_TASK = 16_384
+
+
+class Mates(NamedTuple):
+    """The table in the order of one term's labels. A label's rows lie between two `starts`."""
+
+    term: int
+    rows: Rows
+    starts: Integers
+
+    @classmethod
+    def of(
+        cls, terms: list[Term], at: int, classes: Floats | None, scheduler: Scheduler
+    ) -> "Mates":
+        codes = _codes(terms[at])
+        order, counts = np.argsort(codes), np.bincount(codes, minlength=terms[at].codes + 1)
+        spare = np.full(-len(order) % LANES, np.nan)
+        own_classes = np.empty(0) if classes is None else np.append(classes[order], spare)
+        rows = Rows(pack(terms, order, scheduler).panels, np.append(order, spare), own_classes)
+        return cls(at, rows, np.append(0, np.cumsum(counts)))
+
+    def improve(
+        self, heaps: Heaps, queries: Arranged, table: Arranged, scheduler: Scheduler
+    ) -> None:
+        """Put the queries' mates among their sorted neighbours."""
+        plane = queries.packed.slots[self.term].first_float
+        codes = np.nan_to_num(queries.packed.panels.floats[:, plane]).astype(np.intp).ravel()
+        spans_of = self.starts.take((codes, codes + 1), mode="clip")
+        has_mates = spans_of[1] - spans_of[0] > (queries is table)
+        places = np.flatnonzero(has_mates & (codes > 0) & (queries.rows.positions >= 0))
+        search = make_plan(queries.packed, table.packed), queries.rows, self.rows, queries is table
+        scheduler.run(
+            lambda span: _try_mates(*search, spans_of, places[slice(*span)], heaps),
+            spans(len(places), _QUERIES_A_TASK),
+        )
+
+
+def _codes(term: Term) -> Integers:
+    """0 for a gap."""
+    return np.nan_to_num(term.planes[0]).astype(np.intp)
+
+
+def scattered_terms(terms: list[Term]) -> list[int]:
+    rows, least = terms[0].rows, _LEAST_SHARE * sum(term.weight for term in terms)
+
+    def is_scattered(term: Term) -> bool:
+        if not (term.form.is_label and term.codes >= MISSING and term.weight > least):
+            return False
+        counts = np.bincount(_codes(term))[1:]
+        return bool(counts @ counts < rows * min(_MOST_MATES, rows / LANES))
+
+    found = [at for at, term in enumerate(terms) if rows >= _FEWEST_ROWS and is_scattered(term)]
+    return sorted(found, key=lambda at: -terms[at].weight)[:_MOST_TERMS]
+
+
+def only_gaps(term: Term) -> Term:
+    """All that the tree should split such a term by."""
+    return replace(term, planes=(term.planes[0] * 0,))
+
+
+def as_if_unmatched(tree: Tree, scattered: list[int]) -> Tree:
+    boxes = tree.boxes.copy()
+    boxes["lacking"][:, scattered] = -1
+    return tree._replace(boxes=boxes)
+
+
+@kernel
+def _try_mates(
+    plan: Plan,
+    queries: Rows,
+    table: Rows,
+    same_rows: bool,
+    spans_of: Integers,
+    places: Integers,
+    heaps: Heaps,
+) -> None:
+    for place in places:
+        query = int(queries.positions[place])
+        start, stop = heaps.starts[query], heaps.starts[query + 1]
+        if len(table.classes) and queries.classes[place] == NO_CLASS:
+            continue
+        for leaf in range(spans_of[0, place] // LANES, (spans_of[1, place] - 1) // LANES + 1):
+            distances = score(plan, queries.panels, place, table.panels, leaf)
+            limit = heaps.distances[stop - 1] if heaps.rows[stop - 1] >= 0 else ANY_DISTANCE
+            rows = load(table.positions, leaf * LANES)
+            near = to_bits((distances <= limit) & (rows == rows))
+            if len(table.classes):
+                near &= to_bits(load(table.classes, leaf * LANES) == queries.classes[place])
+            while near:
+                at = lowest_bit(near)
+                near &= near - 1
+                row = int(table.positions[leaf * LANES + at])
+                if not (same_rows and row == query):
+                    _insert(heaps, start, stop, lane(distances, at), row)
+
+
+@inline
+def _insert(heaps: Heaps, start: int, stop: int, distance: float, row: int) -> None:
+    """Into a sorted list, unless it is there already or worse than all."""
+    at = stop
+    while at > start and (
+        heaps.rows[at - 1] < 0
+        or is_worse(heaps.distances[at - 1], heaps.rows[at - 1], distance, row)
+    ):
+        at -= 1
+    if at < stop and (at == start or heaps.rows[at - 1] != row):
+        for later in range(stop - 1, at, -1):
+            heaps.distances[later] = heaps.distances[later - 1]
+            heaps.rows[later] = heaps.rows[later - 1]
+        heaps.distances[at], heaps.rows[at] = distance, row
