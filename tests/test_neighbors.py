@@ -282,3 +282,20 @@ def test_a_wide_table_against_itself(sort, gaps, monkeypatch):
     searcher = gk.Index(table, metric=metric)._searcher
     assert all_pairs.suits(searcher.rows, searcher.tree, 5)
     assert_sorted_rows_of_the_matrix(table, None, 5, metric)
+
+
+@pytest.mark.kernels
+def test_spanning_trees_over_labels_that_few_rows_share(monkeypatch):
+    case = random_case(2600, ["most", "floats", "few"], [0.01, 0, 0.05])
+    case.table["most0"] = [
+        cell and cell + str(at % 2) for at, cell in enumerate(case.table["most0"])
+    ]
+
+    def heights():
+        bridged = gk.Index(case.table, **case.options).graph(1, connected=True)
+        return bridged.sum(), gk.hdbscan(case.table, **case.options).probabilities.sum()
+
+    expected = heights()
+    monkeypatch.setattr(mates, "_FEWEST_ROWS", 0)
+    assert gk.Index(case.table, **case.options)._searcher._mates
+    assert heights() == pytest.approx(expected, rel=1e-12)

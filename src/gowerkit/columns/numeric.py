@@ -78,8 +78,7 @@ class Numeric(Kind):
             check_unit(part, parts[0])
         if self.log and np.ptp([extent(part.values)[:2] for part in parts]) >= NARROW:
             parts = [replace(part, rest=None) for part in parts]
-        values, factor = _comparable(parts)
-        low, high, _ = extent(values)
+        values, factor, (low, high) = _comparable(parts)
         width, basis = high - low, OBSERVED
         if self.range == IQR:
             first, third = np.quantile(values[~np.isnan(values)] - low, [0.25, 0.75]).tolist()
@@ -210,13 +209,14 @@ def check_unit(column: Numbers, reference: Numbers) -> None:
         raise mismatch(column.place, column.unit, reference.unit)
 
 
-def _comparable(parts: Sequence[Numbers]) -> tuple[Floats, int]:
-    """All values as floats whose differences are accurate, and the factor they were divided by."""
+def _comparable(parts: Sequence[Numbers]) -> tuple[Floats, int, tuple[float, float]]:
+    """All values as floats whose differences are accurate, their divisor, and their extent."""
     values = parts[0].values if len(parts) == 1 else np.concatenate([p.values for p in parts])
     low, high, _ = extent(values)
     if high - low == math.inf:
-        return values / 4, 4
+        return values / 4, 4, (low / 4, high / 4)
     if all(part.rest is None for part in parts):
-        return values, 1
+        return values, 1, (low, high)
     rests = [np.zeros(len(part)) if part.rest is None else part.rest for part in parts]
-    return (values - low) + np.concatenate(rests), 1
+    values = (values - low) + np.concatenate(rests)
+    return values, 1, extent(values)[:2]

@@ -166,8 +166,10 @@ def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
 
 def extent(values: Floats) -> tuple[float, float, bool]:
     """The lowest and highest value, NaN if there is none, and whether any is missing."""
-    low = values.item(values.argmin())  # on short arrays, several times quicker than min
-    if low == low:
+    if len(values) > _ROWS_A_TASK:
+        if (low := float(values.min())) == low:
+            return low, float(values.max()), False
+    elif (low := values.item(values.argmin())) == low:  # several times quicker than min
         return low, values.item(values.argmax()), False
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values)), True
 

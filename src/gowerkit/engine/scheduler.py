@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TypeVar
@@ -43,13 +43,21 @@ class Scheduler:
         """The same threads, for a step that should not show progress of its own."""
         return self._child(False)
 
+    def shared_by(self, tasks: int) -> "Scheduler":
+        """A quiet scheduler for use within each of that many long tasks, which run at once."""
+        child = self._child(False)
+        child.threads = max(1, self.threads // tasks)
+        return child
+
     def _child(self, progress: Progress) -> "Scheduler":
         child = Scheduler(self.threads, progress)
         child._parent = self
         return child
 
     def _show_life(self, _: int) -> None:
-        """A step without progress of its own keeps that of the whole job moving."""
+        """A step without progress of its own keeps the whole job's moving, and ends with it."""
+        if self._parent and self._parent.stopped:
+            raise CancelledError
         if self._parent:
             self._parent._show_life(0)
         elif self._meter:
@@ -72,9 +80,10 @@ class Scheduler:
                     with lock:
                         done += 1
                     report(done)
-            except BaseException:
-                self.stopped = True
-                raise
+            except BaseException as error:
+                if not (self.stopped and isinstance(error, CancelledError)):  # by another's error
+                    self.stopped = True
+                    raise
 
         with self.reporting(len(tasks)) as report:
             helpers = min(self.threads, len(tasks)) - 1

@@ -23,7 +23,7 @@ from .screening import MISSING_IN_QUERY, MOST_STEPS, Screen, draw_marks, steps_a
 from .tasks import prunes
 from .tree import Arranged, Tree
 
-_FEWEST_ROWS, _MOST_K = 2000, 100
+_FEWEST_ROWS, _MOST_K = 12_000, 100
 _FEWEST_NUMBERS = 6  # with fewer, too many rows tie to be settled
 _LEAST_SHARE = 0.35  # of the leaves, that the tree must visit for this to be quicker
 _BLOCK_BYTES = 2**18  # of marks, so that two blocks stay in the second-level cache

@@ -22,7 +22,6 @@ from .heaps import ANY_DISTANCE
 from .parts import Parts, describe_nodes, root
 from .result import Neighbors
 from .searcher import Searcher
-from .tasks import find_beyond
 
 _SCOUTS = 64  # one query in this many goes first, so that the others start with tight limits
 _NONE = -1
@@ -128,9 +127,7 @@ def _search(searcher: Searcher, state: _State, scheduler: Scheduler) -> None:
             continue
         padded = np.append(places, np.full(-len(places) % LANES, places[-1]))
         beyond = Parts(of_rows.take(padded, axis=1), of_rows, of_nodes, state.bounds[parts[padded]])
-        found = find_beyond(
-            searcher.rows.at(places), searcher.rows, searcher.tree, beyond, scheduler
-        )
+        found = searcher.beyond(searcher.rows.at(places), beyond, scheduler)
         state.floors[places] = np.maximum(state.floors[places], beyond.limits[: len(places)])
         lucky = np.flatnonzero(found.rows != _NONE)
         state.partners[places[lucky]] = found.rows[lucky]

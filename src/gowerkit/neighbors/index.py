@@ -345,6 +345,7 @@ def nearest(
     if queries is not None:
         terms = definition.encode(asked, values)
         arranged = searcher.queries(terms, quiet, classes.of_queries(queries))
+    del table, queries, values, terms  # the result needs the room of these copies
     return searcher.nearest(arranged, int(k), scheduler)._labelled(*indexes)
 
 

@@ -5,7 +5,7 @@ tree is therefore searched as if all rows mismatched, and each query's few mates
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..engine.plan import Plan, make_plan
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import MISSING, Floats, Integers, Term
 from .heaps import ANY_DISTANCE, Heaps, is_worse
+from .parts import Parts, bridges
 from .tree import NO_CLASS, Arranged, Rows, Tree
 
 _FEWEST_ROWS = 8192
@@ -48,15 +49,32 @@ class Mates(NamedTuple):
         self, heaps: Heaps, queries: Arranged, table: Arranged, scheduler: Scheduler
     ) -> None:
         """Put the queries' mates among their sorted neighbours."""
+        self._run(_try_mates, queries, table, scheduler, heaps, queries is table)
+
+    def improve_bridges(
+        self, heaps: Heaps, parts: Parts, queries: Arranged, table: Arranged, scheduler: Scheduler
+    ) -> None:
+        """Where a mate in another part is nearer than a query's limit, keep its place instead."""
+        places = table.places[np.nan_to_num(self.rows.positions).astype(np.intp)]
+        own = parts._replace(of_rows=parts.of_rows.take(places, axis=1))
+        self._run(_try_bridges, queries, table, scheduler, heaps, own, places)
+
+    def _run(
+        self, visit: Any, queries: Arranged, table: Arranged, scheduler: Scheduler, *rest: Any
+    ) -> None:
         plane = queries.packed.slots[self.term].first_float
         codes = np.nan_to_num(queries.packed.panels.floats[:, plane]).astype(np.intp).ravel()
-        spans_of = self.starts.take((codes, codes + 1), mode="clip")
-        has_mates = spans_of[1] - spans_of[0] > (queries is table)
-        places = np.flatnonzero(has_mates & (codes > 0) & (queries.rows.positions >= 0))
-        search = make_plan(queries.packed, table.packed), queries.rows, self.rows, queries is table
+        first, stop = self.starts.take((codes, codes + 1), mode="clip")
+        asking = (stop - first > (queries is table)) & (codes > 0) & (queries.rows.positions >= 0)
+        if len(queries.rows.classes):
+            asking &= queries.rows.classes != NO_CLASS
+        places = np.flatnonzero(asking)
+        places = places[np.argsort(codes[places])]  # so that mates stay in the cache
+        visits = np.column_stack((places, first[places] // LANES, -(-stop[places] // LANES)))
+        search = make_plan(queries.packed, table.packed), queries.rows, self.rows
         scheduler.run(
-            lambda span: _try_mates(*search, spans_of, places[slice(*span)], heaps),
-            spans(len(places), _QUERIES_A_TASK),
+            lambda span: visit(*search, visits[slice(*span)], *rest),
+            spans(len(visits), _QUERIES_A_TASK),
         )
 
 
@@ -91,32 +109,55 @@ def as_if_unmatched(tree: Tree, scattered: list[int]) -> Tree:
 
 @kernel
 def _try_mates(
-    plan: Plan,
-    queries: Rows,
-    table: Rows,
-    same_rows: bool,
-    spans_of: Integers,
-    places: Integers,
-    heaps: Heaps,
+    plan: Plan, queries: Rows, table: Rows, visits: Integers, heaps: Heaps, same_rows: bool
 ) -> None:
-    for place in places:
-        query = int(queries.positions[place])
+    """A visit is a query's place, and the range of leaves that hold its mates."""
+    for visit in visits:
+        query = int(queries.positions[visit[0]])
         start, stop = heaps.starts[query], heaps.starts[query + 1]
-        if len(table.classes) and queries.classes[place] == NO_CLASS:
-            continue
-        for leaf in range(spans_of[0, place] // LANES, (spans_of[1, place] - 1) // LANES + 1):
-            distances = score(plan, queries.panels, place, table.panels, leaf)
+        for leaf in range(visit[1], visit[2]):
+            distances = score(plan, queries.panels, visit[0], table.panels, leaf)
             limit = heaps.distances[stop - 1] if heaps.rows[stop - 1] >= 0 else ANY_DISTANCE
-            rows = load(table.positions, leaf * LANES)
-            near = to_bits((distances <= limit) & (rows == rows))
-            if len(table.classes):
-                near &= to_bits(load(table.classes, leaf * LANES) == queries.classes[place])
+            near = to_bits(distances <= limit) & _allowed(queries, visit[0], table, leaf)
             while near:
                 at = lowest_bit(near)
                 near &= near - 1
                 row = int(table.positions[leaf * LANES + at])
                 if not (same_rows and row == query):
                     _insert(heaps, start, stop, lane(distances, at), row)
+
+
+@kernel
+def _try_bridges(
+    plan: Plan,
+    queries: Rows,
+    table: Rows,
+    visits: Integers,
+    heaps: Heaps,
+    parts: Parts,
+    places: Integers,
+) -> None:
+    for visit in visits:
+        query = visit[0]
+        for leaf in range(visit[1], visit[2]):
+            distances = score(plan, queries.panels, query, table.panels, leaf)
+            lengths, near = bridges(parts, query, leaf, distances, parts.limits[query])
+            near &= _allowed(queries, query, table, leaf)
+            while near:
+                at = lowest_bit(near)
+                near &= near - 1
+                if lane(lengths, at) < parts.limits[query]:
+                    parts.limits[query] = heaps.distances[query] = lane(lengths, at)
+                    heaps.rows[query] = places[leaf * LANES + at]
+
+
+@inline
+def _allowed(queries: Rows, place: int, table: Rows, leaf: int) -> int:
+    rows = load(table.positions, leaf * LANES)
+    allowed: int = to_bits(rows == rows)
+    if len(table.classes):
+        allowed &= to_bits(load(table.classes, leaf * LANES) == queries.classes[place])
+    return allowed
 
 
 @inline

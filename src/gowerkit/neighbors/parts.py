@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.jit import inline, kernel
-from ..engine.lanes import LANES, greatest, least, load
+from ..engine.lanes import LANES, Lanes, greatest, least, load, to_bits
 from ..engine.terms import Floats
 from .tree import Tree
 
@@ -48,6 +48,17 @@ def _describe_nodes(tree: Tree, order: NDArray[np.int64], of_rows: Floats, out: 
             low, high = out[PART, node.left], out[PART, node.right]
             core = min(out[CORE, node.left], out[CORE, node.right])
         out[PART, at], out[CORE, at] = low if low == high else np.nan, core
+
+
+@inline
+def bridges(
+    parts: Parts, place: int, leaf: int, distances: Lanes, limit: float
+) -> tuple[Lanes, int]:
+    """The lengths of a query's edges to a leaf, and which leave its part within the limit."""
+    own, theirs = parts.of_queries, parts.of_rows
+    lengths = max(max(distances, own[CORE, place]), load(theirs[CORE], leaf * LANES))
+    leaving = load(theirs[PART], leaf * LANES) != own[PART, place]
+    return lengths, to_bits(leaving & (lengths < limit))
 
 
 @inline

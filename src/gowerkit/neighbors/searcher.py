@@ -7,9 +7,11 @@ from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Term, blank_rows
 from . import all_pairs
 from .graphs import Adjacency
+from .heaps import Heaps
 from .mates import Mates, as_if_unmatched, only_gaps, scattered_terms
+from .parts import Parts
 from .result import Neighbors as Neighbors
-from .tasks import find_nearest, find_within
+from .tasks import find_beyond, find_nearest, find_within, prunes
 from .tree import NO_CLASS, Arranged, arrange, grow_tree
 
 _FEWEST_FOR_A_TREE = 128  # queries; fewer scan the table in less time than building takes
@@ -38,10 +40,10 @@ class Searcher:
         classes, split = _without_blanks(terms, classes), split and not gpu
         self._scattered = scattered_terms(terms) if split else []
         self.rows = arrange(terms, classes, self._split_by(terms) if split else None, scheduler)
-        self.tree = self._tree_for_nearest = grow_tree(self.rows, scheduler)
+        self.tree = self._pruning_tree = grow_tree(self.rows, scheduler)
         self._mates = [Mates.of(terms, at, classes, scheduler) for at in self._scattered]
         if self._mates:
-            self._tree_for_nearest = as_if_unmatched(self.tree, self._scattered)
+            self._pruning_tree = as_if_unmatched(self.tree, self._scattered)
 
     def _split_by(self, terms: list[Term]) -> list[Term]:
         return [only_gaps(term) if at in self._scattered else term for at, term in enumerate(terms)]
@@ -67,10 +69,10 @@ class Searcher:
             from .cuda.scan import scan_nearest
 
             heaps = scan_nearest(queries, self.rows, k, scheduler)
-        elif queries is self.rows and all_pairs.suits(self.rows, self._tree_for_nearest, k):
+        elif queries is self.rows and all_pairs.suits(self.rows, self._pruning_tree, k):
             return self._among_all_pairs(k, scheduler)
         else:
-            heaps = find_nearest(queries, self.rows, self._tree_for_nearest, k, scheduler)
+            heaps = find_nearest(queries, self.rows, self._pruning_tree, k, scheduler)
             for mates in self._mates:
                 mates.improve(heaps, queries, self.rows, scheduler.quiet())
         return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
@@ -84,6 +86,17 @@ class Searcher:
             found.distances[unsettled] = np.take_along_axis(distances, others, 1)
             found.indices[unsettled] = np.take_along_axis(rows, others, 1)
         return found
+
+    def beyond(self, queries: Arranged, parts: Parts, scheduler: Scheduler) -> Heaps:
+        """As `find_beyond`."""
+        heaps = find_beyond(queries, self.rows, self._pruning_tree, parts, scheduler)
+        for mates in self._mates:
+            mates.improve_bridges(heaps, parts, queries, self.rows, scheduler)
+        return heaps
+
+    def prunes(self, k: int, share: float) -> bool:
+        """Whether the rows find their k nearest within that share of the leaves."""
+        return prunes(self.rows, self._pruning_tree, k, share)
 
     def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:
         return Adjacency(*find_within(queries, self.rows, self.tree, radius, scheduler))

@@ -27,7 +27,7 @@ from ..engine.plan import Plan
 from ..engine.terms import Floats
 from .bounds import Outline, bound, draw_outline
 from .heaps import ANY_DISTANCE, NO_ROW, Heaps, improving, replace_worst, sort_heap
-from .parts import CORE, PART, Parts
+from .parts import CORE, PART, Parts, bridges
 from .screening import MISSING_IN_QUERY, MOST_STEPS, draw_marks, steps_apart
 from .splitting import DEEPEST
 from .tree import NO_CLASS, Rows, Tree
@@ -296,11 +296,9 @@ def _keep_bridge(
 ) -> None:
     """Keep the shortest edge to those rows, whose distances are in the limits' spare room, if it
     leaves the query's part. The other lanes of that part then need only look for shorter ones."""
-    own, theirs, lane = parts.of_queries, parts.of_rows, place % LANES
-    lengths = max(max(load(limits, 2 * LANES), own[CORE, place]), load(theirs[CORE], leaf * LANES))
-    rows &= to_bits(
-        (load(theirs[PART], leaf * LANES) != own[PART, place]) & (lengths < limits[0, lane])
-    )
+    own, lane = parts.of_queries, place % LANES
+    lengths, leaving = bridges(parts, place, leaf, load(limits, 2 * LANES), limits[0, lane])
+    rows &= leaving
     if rows:
         store(limits, 2 * LANES, lengths)
         best = lowest_bit(rows)

@@ -101,6 +101,7 @@ def _pandas_labels(place: Place, series: Any) -> Labels:
         labels, ordered = array.categories.tolist(), bool(array.ordered)
         return from_codes(place, array.codes, labels, ordered=ordered, categorical=True)
     codes, labels = array.factorize()
+    codes = codes.astype(np.min_scalar_type(-1 - len(labels)))
     return from_codes(place, codes, labels.to_numpy(object).tolist())
 
 

@@ -32,7 +32,6 @@ from ...engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler
 from ...engine.terms import Floats, Integers
 from ...neighbors.heaps import NO_ROW, Heaps, empty_heaps, improving, is_worse, replace_worst
 from ...neighbors.searcher import Searcher
-from ...neighbors.tasks import prunes
 from .forest import COMPLETE, WARD, Clusters, Lists, ward
 
 Span = tuple[int, int]
@@ -79,7 +78,7 @@ def beats_a_pass(searcher: Searcher, k: int) -> bool:
     """Whether the tree, which meets a pair from both ends, lists k sooner than `nearest_units`."""
     if 0 < len(searcher.tree.screen.gauges) <= _WIDEST_SCREEN:
         return True
-    return prunes(searcher.rows, searcher.tree, k, _MOST_VISITED)
+    return searcher.prunes(k, _MOST_VISITED)
 
 
 def nearest_units(bands: Bands, units: Clusters, k: int, scheduler: Scheduler) -> Lists:

@@ -11,7 +11,6 @@ from ...neighbors.boruvka import spanning_edges
 from ...neighbors.graphs import Edges
 from ...neighbors.result import Neighbors
 from ...neighbors.searcher import Searcher
-from ...neighbors.tasks import prunes
 from .bands import beats_a_pass, lay_out, nearest_units
 from .forest import COMPLETE, Clusters
 from .prim import grow_from_one_row
@@ -47,7 +46,7 @@ def _searcher_if_quicker(twins: Twins, min_samples: int, scheduler: Scheduler) -
     searcher = Searcher(twins.terms, scheduler.quiet())
     # Rows of a few bytes stay in the cache, where one thread scores all pairs very quickly.
     small = min_samples == 1 and not searcher.rows.packed.panels.floats.size
-    if small and not prunes(searcher.rows, searcher.tree, _LISTED, _SHARE_FOR_LABELS):
+    if small and not searcher.prunes(_LISTED, _SHARE_FOR_LABELS):
         return None
     return searcher
 

@@ -18,15 +18,17 @@ from .faster_pam import faster_pam
 
 SMALL = 1500  # rows, up to which FasterPAM gets the whole matrix
 
-# Each start solves a sample and is refined on the trial rows; the finalists then on all rows.
-_STARTS, _FINALISTS = 5, 2
+# Each start solves a sample and is refined on the trial rows; the finalists then on the judged
+# rows, which are enough to tell two losses apart to about a thousandth.
+_STARTS, _FINALISTS = 6, 2
 _CLOSE = 1.005  # times the best loss on the trial rows, for a finalist to have a chance
 _SAMPLE, _SAMPLE_A_CLUSTER = 512, 6
-_TRIAL_ROWS, _TRIAL_A_CLUSTER = 6144, 100
+_TRIAL_ROWS, _TRIAL_A_CLUSTER = 4096, 100
+_JUDGED_ROWS, _JUDGED_A_CLUSTER = 2**17, 4096
 _MOST_SWAPS, _MOST_ROUNDS = 8_000_000, 50
 _MOST_SCANS = 3  # rounds that try every row; the others retry the better ones
-_FIRST_ROWS = 32  # for each cluster, in the first heat of a race
-_LEAST_GAIN = 3e-4  # of the loss, for another round to be worth its time
+_FIRST_ROWS = 16  # for each cluster, in the first heat of a race
+_LEAST_GAIN, _TRIAL_GAIN = 1e-3, 5e-3  # of the loss, for another round to be worth its time
 
 
 class Solution(NamedTuple):
@@ -52,17 +54,47 @@ class Search:
         if rows <= max(SMALL, sample):
             return self._on_the_matrix(k, random, scheduler)
         trial = min(rows, max(_TRIAL_ROWS, k * _TRIAL_A_CLUSTER))
-        found, finals = [], []
-        for number, stage in enumerate(scheduler.stages(_STARTS + _FINALISTS)):
-            if number < _STARTS:
-                start = int(random.integers((rows - sample) // LANES + 1)) * LANES
-                distances = self._matrix(start, start + sample, np.float32, stage)
-                medoids = start + faster_pam(distances, random.choice(sample, k, replace=False))
-                found.append(self.refine(medoids, trial, random, stage.quiet()))
-                found.sort(key=lambda solution: solution.loss)
-            elif (rival := found[number - _STARTS]).loss <= found[0].loss * _CLOSE:
-                finals.append(self.refine(rival.medoids, rows, random, stage.quiet()))
-        return min(finals, key=lambda solution: solution.loss)
+        judged = min(rows, max(_JUDGED_ROWS, k * _JUDGED_A_CLUSTER))
+        # The starts share the threads, as their own steps are too short to.
+        stages, quiet = scheduler.stages(2), scheduler.quiet()
+        stage = next(stages)
+        each = stage.shared_by(_STARTS)
+
+        def start(own: np.random.Generator) -> Solution:
+            first = int(own.integers((rows - sample) // LANES + 1)) * LANES
+            distances = self._matrix(first, first + sample, np.float32, each)
+            medoids = first + faster_pam(distances, own.choice(sample, k, replace=False))
+            return self.refine(medoids, trial, own, each, _TRIAL_GAIN)
+
+        found = sorted(stage.map(start, random.spawn(_STARTS)), key=_loss)
+        rivals = {
+            frozenset(s.medoids.tolist()): s for s in found if s.loss <= found[0].loss * _CLOSE
+        }
+        finalists = list(zip(rivals.values(), random.spawn(_FINALISTS), strict=False))
+        stage = next(stages)
+        each = stage.shared_by(len(finalists))
+        finals = stage.map(lambda f: self.refine(f[0].medoids, judged, f[1], each), finalists)
+        best = min(finals, key=_loss)
+        next(stages, None)
+        if judged < rows:
+            pool = self._near_medoids(best, judged, quiet)
+            medoids = self.refine(best.medoids, judged, random, quiet, pool=pool).medoids
+            return self.solution(medoids, rows, quiet)
+        return best
+
+    def _near_medoids(self, sample: Solution, judged: int, scheduler: Scheduler) -> Integers:
+        """Some of the whole table's rows, which are the nearest to each medoid."""
+        labels, nearest, _ = (each[:judged] for each in sample.assigned)
+        k, apart = len(sample.medoids), nearest > 0
+        quota = max(1, min(judged, _MOST_SWAPS // k) * judged // (2 * k * self.table.rows))
+        limits = np.zeros(k + 1)
+        if apart.any():
+            kept = np.flatnonzero(apart)[best_of_each(labels[apart], nearest[apart], quota)]
+            np.maximum.at(limits, labels[kept].astype(np.intp), nearest[kept])
+        labels, nearest, _ = self.solution(sample.medoids, self.table.rows, scheduler).assigned
+        near = np.flatnonzero(nearest <= limits.max())
+        near = near[(nearest[near] > 0) & (nearest[near] <= limits[labels[near].astype(np.intp)])]
+        return near[: min(judged, _MOST_SWAPS // k)]
 
     def _on_the_matrix(self, k: int, random: np.random.Generator, scheduler: Scheduler) -> Solution:
         rows, quiet = self.table.rows, scheduler.quiet()
@@ -72,7 +104,7 @@ class Search:
             self.solution(faster_pam(distances, random.choice(rows, k, False)), rows, quiet)
             for _ in scheduler.stages(starts)
         ]
-        return min(found, key=lambda solution: solution.loss)
+        return min(found, key=_loss)
 
     def _matrix(self, start: int, stop: int, dtype: type, scheduler: Scheduler) -> Floats:
         size, part = stop - start, self.table.part(start, stop)
@@ -91,13 +123,21 @@ class Search:
         return Solution(float(assigned.nearest.sum()), medoids, assigned)
 
     def refine(
-        self, medoids: Integers, rows: int, random: np.random.Generator, scheduler: Scheduler
+        self,
+        medoids: Integers,
+        rows: int,
+        random: np.random.Generator,
+        scheduler: Scheduler,
+        least_gain: float = _LEAST_GAIN,
+        pool: Integers | None = None,
     ) -> Solution:
-        """Swap medoids for other rows while that lowers the loss on the first `rows` rows."""
+        """Swap medoids while that lowers the loss on the first `rows` rows. Others of those take
+        their place, or rows of the `pool`."""
         current, shortlist, scans = self.solution(medoids, rows, scheduler), None, 0
         for _ in range(_MOST_ROUNDS):
             scanning = shortlist is None
-            candidates = self._candidates(current) if shortlist is None else shortlist
+            candidates = pool if shortlist is None else shortlist
+            candidates = self._candidates(current) if candidates is None else candidates
             swaps, gain, shortlist = self._race(
                 current, rows, candidates, scanning, random, scheduler
             )
@@ -110,7 +150,7 @@ class Search:
                     break
                 swaps = swaps[: len(swaps) // 2]
             scans += scanning
-            if current.loss >= before * (1 - _LEAST_GAIN):
+            if current.loss >= before * (1 - least_gain):
                 if scanning or scans == _MOST_SCANS:
                     break
                 shortlist = None
@@ -177,6 +217,10 @@ class Search:
             -float(best.min()),
             shortlist,
         )
+
+
+def _loss(solution: Solution) -> float:
+    return solution.loss
 
 
 def _swapped(medoids: Integers, swaps: Integers) -> Integers:
