@@ -34,14 +34,14 @@ SUITES = [
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = (
     "gowerkit numba numpy pandas polars scipy scikit-learn dask "
-    "faiss-cpu fastcluster hdbscan kmedoids gower gower-exp mixdist"
+    "faiss-cpu scikit-bio fastcluster hdbscan kmedoids gower gower-exp mixdist"
 )
 
 
 def setting():
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES.split())
     python = f"{platform.system()}, Python {platform.python_version()}"
-    return f"Measured on {THREADS} threads; {python}; {versions}. Each table names its processor."
+    return f"Measured on {THREADS} threads of an `{processor()}`; {python}; {versions}."
 
 
 def processor():
@@ -69,14 +69,14 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"default: all of {', '.join(SUITES)}; or gpu")
     parser.add_argument("--only", help="run only the tables whose function's name contains this")
-    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="update the tables that the docs show")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     for suite in options.suites or SUITES:
         for table in import_module(f".{suite}", __package__).TABLES:
             if options.only and options.only not in table.__name__:
                 continue
-            heading = " ".join(table.__doc__.split()) + f" On `{processor()}`." * (suite != "gpu")
+            heading = " ".join(table.__doc__.split())
             text = render(heading, table())
             if options.write:
                 rewrite(f"{suite}.{table.__name__}", text)
@@ -86,10 +86,18 @@ def main():
 
 
 def rewrite(key, text):
-    """Replace what stands between the page's two markers for this key."""
-    marker = f"<!-- {key} -->\n"
-    before, _, after = re.split(f"{re.escape(marker)}", PAGE.read_text())
-    PAGE.write_text(f"{before}{marker}{text}\n{marker}{after}")
+    """Replace what stands between two markers for this key, on any page that has them.
+
+    Of a table with means, only those are kept.
+    """
+    marker, lines = f"<!-- {key} -->\n", text.split("\n")
+    if any(line.startswith("| Mean") for line in lines):
+        text = "\n".join(
+            lines[:4] + [line for line in lines[4:] if not re.match(r"\| (?!Mean)", line)]
+        )
+    for page in PAGE.parent.glob("*.md"):
+        if len(parts := page.read_text().split(marker)) == 3:
+            page.write_text(f"{parts[0]}{marker}{text}\n{marker}{parts[2]}")
 
 
 if __name__ == "__main__":

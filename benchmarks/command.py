@@ -44,6 +44,19 @@ def start_up():
         }
 
 
+def first_runs():
+    """Each subcommand's first run ever, which compiles, on the penguins. The ratio is to
+    `python -c "import numba, polars"`."""
+    penguins, row = Path(__file__).parents[1] / "examples" / "penguins.csv", {}
+    (floor,) = race(partial(run, "-c", "import numba, polars"))
+    further = {"match": [penguins], "test": ["species"]}
+    plain = "matrix", "neighbors", "cluster", "embed", "outliers", "impute", "report"
+    for name in (*plain, *further):
+        (taken,) = race(command(name, penguins, *further.get(name, ()), cold=True), rounds=1)
+        row[f"`{name}`"] = f"{seconds(taken)}, {at_most(taken / floor, 10)}"
+    yield row
+
+
 def plain_loop(a, b, ranges):
     total = 0.0
     for name, width in ranges.items():
@@ -107,4 +120,4 @@ def row(name, taken, allowance):
     return dict(zip(("Subcommand", "Time", "Allowance", "Ratio"), cells, strict=True))
 
 
-TABLES = [start_up, two_records, large_file]
+TABLES = [start_up, first_runs, two_records, large_file]

@@ -75,7 +75,7 @@ def all_rows():
         "lending_club": (tables.real("lending_club"), 8),
         "TV16, complete": (tv.dropna(), 8),
         "TV16": (tv, 30),
-        "50 random columns": (tables.random(30_000, 35, 15), 8),
+        "50 random columns": (tables.random(30_000, 35, 15), 15),
         "3 random numbers": (tables.random(500_000, 3), 2),
     }
     for name, (table, target) in chosen.items():

@@ -29,6 +29,12 @@ JOBS = {
     "pcoa": gk.pcoa,
     "linkage": gk.linkage,
     "impute": gk.impute,
+    "outliers": gk.outliers,
+    "hdbscan": gk.hdbscan,
+    "match": lambda table, **options: gk.match(table[: len(table) // 4], table, **options),
+    "permanova": lambda table, **options: gk.permanova(
+        table, np.arange(len(table)) % 2, 99, sqrt=True, **options
+    ),
 }
 
 

@@ -79,7 +79,10 @@ def test_recipes(run_page):
     assert_close(made["outliers"].negative_outlier_factor_, expected, 1e-9)
     for name in {"points", "layout"} & made.keys():
         assert trustworthiness(matrix, made[name], metric="precomputed") > 0.95
-    assert (made["drifted"], made["moved"]) == (True, "body_mass_g")
+    assert max(made["drifted"], key=made["drifted"].get) == "body_mass_g"
+    old, new = (half := made["table"].sample(frac=1, random_state=0))[:160], half[160:]
+    assert not made["drift"](old, new)
+    assert "sex" in made["drift"](old, new.drop(columns="sex"))
     assert made["p"] < 0.01 < made["share"] - made["by_chance"]
 
 

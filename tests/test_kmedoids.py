@@ -134,3 +134,12 @@ def test_a_damaged_model_is_refused(tmp_path, penguins):
 def test_bad_k(k, message):
     with pytest.raises(gk.GowerError, match=message):
         gk.kmedoids({"x": [1, 2, 3]}, k)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_remote_rows_get_the_medoid_that_they_deserve(seed, monkeypatch):
+    monkeypatch.setattr("gowerkit.analysis.medoids.search._JUDGED_ROWS", 5000)
+    found = gk.kmedoids({"x": np.append(np.zeros(60_000), [1, 2])}, 3, seed)
+    assert (found.sizes.tolist(), found.loss) == ([60_000, 1, 1], 0)
+    values = np.append(np.random.default_rng(0).normal(size=60_000), [1e6] * 3)
+    assert gk.kmedoids({"x": values}, 2, seed).sizes.tolist() == [60_000, 3]

@@ -128,6 +128,13 @@ def test_a_small_file_that_would_grow_vast_is_refused(name, command):
 def test_what_only_looks_vast_is_read(tmp_path):
     open_document(tmp_path / "a.ods", row("colour") + row("red", 3) + row("", 10**6, 16_000))
     assert gk.read(tmp_path / "a.ods").shape == (3, 1)
+    padding = row("", 10**6, 16_000).replace("/>", "></table:table-cell>")
+    open_document(tmp_path / "a.ods", row("colour") + row("red", 3) + padding)
+    assert gk.read(tmp_path / "a.ods").shape == (3, 1)
+    pq.write_table(pa.table({"x": pa.array(["a", None], pa.string_view())}), tmp_path / "a.parquet")
+    assert gk.read(tmp_path / "a.parquet")["x"].to_list() == ["a", None]
+    lines(tmp_path / "a.jsonl", [{"a": 1, "": 2}])
+    assert gk.read(tmp_path / "a.jsonl").columns == ["a", "column 2"]
     lines(tmp_path / "a.jsonl", [{"x": 1, "text": '\\"' + "[{" * 99 + "\\"}] * 2)
     assert gk.read(tmp_path / "a.jsonl").shape == (2, 2)
 

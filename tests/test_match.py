@@ -147,7 +147,7 @@ def test_a_shortage_is_explained(options, served, cause):
 
 
 def test_a_column_that_tells_the_tables_apart_is_named():
-    with pytest.warns(gk.GowerWarning, match="agrees with any donor on 'treated'"):
+    with pytest.warns(gk.GowerWarning, match="'treated' is 1 in every recipient and 0 in"):
         gk.match({"x": [0, 1], "treated": [1, 1]}, {"x": [0, 1], "treated": [0, 0]}, caliper=0.2)
 
 
@@ -201,7 +201,7 @@ def test_the_command(command):
         "B,32,yes,2,x,0.0125,no,7,007",
         "C,90,yes,3,,,,,",
     ]
-    assert "Left out 'ill'" in notes and "beyond --caliper 0.13" in notes
+    assert "Left out 'ill', which is True in every" in notes and "beyond --caliper 0.13" in notes
     assert pl.read_csv("balance.csv")["matched"].to_list() == [25.5]
     assert len(command("match cases.csv pool.csv --id id -k 2 --reuse any")[0].splitlines()) == 7
     assert "share no column" in command("match cases.csv penguins.csv", 1)[1]
@@ -212,3 +212,41 @@ def test_the_command_learns_weights_for_a_column_of_the_donors(command, penguins
     penguins[1::2].to_csv("known.csv", index=False)
     command("match unknown.csv known.csv --target species --reuse any -o fused.csv")
     assert (pl.read_csv("fused.csv")["species"].to_numpy() == penguins["species"][::2]).mean() > 0.9
+
+
+def test_tables_that_are_coded_otherwise_are_not_matched_in_silence(penguins):
+    recipients, donors = penguins[::2], penguins[1::2]
+    with pytest.raises(gk.GowerError, match="'sex' and the donors 'SEX'"):
+        gk.match(recipients, donors.rename(columns={"sex": "SEX"}))
+    with pytest.raises(
+        gk.GowerError, match=r"'island' has 'Torgersen', .* only among the recipients"
+    ):
+        gk.match(recipients, donors.assign(island=donors.island.str.upper()))
+    with pytest.warns(gk.GowerWarning, match="'Dream' only among the recipients, and 'Drøm'"):
+        gk.match(recipients, donors.replace("Dream", "Drøm"))
+
+
+@pytest.mark.filterwarnings("default::gowerkit.GowerWarning")
+def test_the_command_gives_no_donor_that_lacks_the_target(command, penguins):
+    penguins[::5].drop(columns="sex").to_csv("unknown.csv", index=False)
+    penguins.assign(sex=penguins.sex[::3], tag=penguins.index + 500).to_csv(
+        "known.csv", index=False
+    )
+    notes = command("match unknown.csv known.csv --target sex --donor-id tag -o fused.csv")[1]
+    fused = pl.read_csv("fused.csv")
+    assert fused["sex"].to_list() == penguins.sex[fused["donor"].to_numpy() - 500].tolist()
+    assert not fused["sex"].has_nulls() and "donors without 'sex'" in notes
+    assert "'sex' is empty in the donors" in command("match unknown.csv known.csv")[1]
+    penguins.assign(year=1).to_csv("early.csv", index=False)
+    assert "No pair" in command("match early.csv penguins.csv --by year", 1)[1]
+
+
+@allow_undefined
+def test_tied_recipients_have_equal_chances():
+    served = [gk.match({"x": [4] + [6] * 9}, {"x": [5]}, seed=s).indices[0, 0] for s in range(150)]
+    assert served.count(0) == pytest.approx(15, abs=9)
+
+
+def test_balance_tells_midnight_from_noon():
+    balance = gk.balance({"h": [23, 1]}, {"h": [11, 14]}, columns={"h": gk.Circular(24)})
+    assert balance["level"] == ["sin", "cos"] and balance["before"][1] > 5

@@ -131,3 +131,13 @@ def test_the_command(command, penguins):
     assert pl.read_csv("test.csv")["p_value"].to_list() == expected["p_value"]
     assert "The groups differ" in command("test penguins.csv species")[0]
     assert "line 5, column 'sex'" in command("test penguins.csv sex", 1)[1]
+
+
+def test_mistakes_that_would_mislead(command, penguins):
+    assert "learnt for the groups" in command("test penguins.csv year --target year", 1)[1]
+    complete = penguins.dropna()
+    with pytest.raises(gk.GowerError, match="look like measurements"):
+        gk.permanova(complete, "bill_depth_mm")
+    with pytest.warns(gk.GowerWarning, match="another order"):
+        gk.permanova(complete.drop(columns="sex")[::-1], complete["sex"], 19)
+    assert "below 0.1" in gk.permanova(complete, "sex", 9).verdict

@@ -108,3 +108,10 @@ def test_the_library_loads_no_optional_package():
     script = "import sys, gowerkit as gk; gk.nearest([[1], [2]], k=1); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"sklearn", "matplotlib", "dask", "pandas"} & set(loaded)
+
+
+def test_a_pickled_imputer_holds_no_ignored_column(penguins):
+    table = penguins.assign(mail=[f"user{at}@example.org" for at in penguins.index])
+    imputer = gks.GowerImputer(columns={"mail": "ignore"}).fit(table)
+    assert b"example.org" not in (saved := pickle.dumps(imputer))
+    assert pickle.loads(saved).transform(table).equals(imputer.transform(table))

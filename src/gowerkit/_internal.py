@@ -8,7 +8,8 @@ from .analysis.label_profiles import profile_of
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target
 from .analysis.learning.voters import Rule
-from .analysis.matching.shared_columns import pair_metric, tells_apart
+from .analysis.matching.agreement import refuse_near_names, why_idle
+from .analysis.matching.shared_columns import pair_metric
 from .analysis.medoids import piecewise as piecewise_medoids
 from .analysis.medoids.clustering import applied
 from .columns.choice import SHORTHANDS, Declared, declared_kinds

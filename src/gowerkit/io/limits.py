@@ -17,7 +17,7 @@ def require_room(name: str, needed: int, stored: int, remedy: str) -> None:
     """For a file of `stored` bytes that would take `needed` once read."""
     if needed > max(_ANY_GROWTH, _GREATEST_GROWTH * stored):
         raise TooLargeError(
-            f"{name} has {size_text(stored)} and would unpack to {size_text(needed)} or more, "
+            f"{name} has {size_text(stored)} and would unpack to some {size_text(needed)}, "
             f"which is over {_GREATEST_GROWTH:,} times as much. {remedy}"
         )
     require_memory(needed, f"Reading {name}", remedy)

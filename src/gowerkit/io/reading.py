@@ -16,6 +16,7 @@ from .cells.inference import Wanted, typed
 from .file import File
 from .formats import FORMATS
 from .formats.format import Reader
+from .heading import told_apart
 from .options import EVERY_COLUMN, DateOrder, DecimalMark, ReadOptions
 from .source import UNNAMED_INDEXES, Source
 
@@ -197,8 +198,10 @@ def read_source(path: str, options: ReadOptions, keeps_spelling: bool = True) ->
         raise GowerError(f"{file.name} is damaged: {problem}") from error
     if source.cells.is_empty():
         raise GowerError(f"{file.name} has no rows of data.")
+    if "" in (names := source.cells.columns):  # as JSON can have, and Polars would lose
+        source.cells.columns = told_apart([n or f"column {at}" for at, n in enumerate(names, 1)])
     for column in source.cells.columns:
-        if re.fullmatch(r"|\*|\^.*\$", column):  # Polars would lose it, or take it for a pattern
+        if re.fullmatch(r"\*|\^.*\$", column):  # Polars would take it for a pattern
             raise GowerError(f"{file.name}: a column cannot be named {column!r}. Rename it.")
     return source
 

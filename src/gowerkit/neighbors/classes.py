@@ -20,6 +20,7 @@ class Classes:
         names: list[Name] = [] if by is None else [by]
         if isinstance(by, list | tuple) and not _is_name(by, table):
             names = list(by)
+        self.names = names
         self._labels = {name: table[name].labels() for name in names}
         self._seen: dict[Name, Floats] = {}
         self.of_table = self._number(table, learn=True)

@@ -60,12 +60,10 @@ class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.n_neighbors is not None:
             check_count("n_neighbors", self.n_neighbors)
-        self._pool, self._seed = copy.deepcopy(as_table(X)), as_seed(self.random_state)
+        given, self._seed = copy.deepcopy(as_table(X)), as_seed(self.random_state)
         self.__dict__.pop("index_", None)
-        self._donors = self._donors_from(
-            self._training_table(self._pool), self.metric, self._fitting
-        )
-        self.metric_ = self._donors.metric
+        self._donors = self._donors_from(self._training_table(given), self.metric, self._fitting)
+        self.metric_, self._pool = self._donors.metric, self._donors.used_columns()
         return self
 
     def _donors_from(self, pool: Table, metric: Gower | None, options: Any) -> Donors:

@@ -63,6 +63,11 @@ class Donors:
         self._lessons: dict[tuple[Name, Block], Lesson] = {}
         self._kept: dict[tuple[Name, Block], Voters] = {}
 
+    def used_columns(self) -> dict[Name, Any]:
+        """As they were given. They make the same donors again, without the ignored columns."""
+        pool = self._pool
+        return {name: pool.raw(name) for name in self._definition.sources if name in pool}
+
     def fill(self, data: Any, read: Table, scheduler: Scheduler) -> Any:
         """A copy of `data`, which was read as `read`, with its gaps filled."""
         definition = self._definition

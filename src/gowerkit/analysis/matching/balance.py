@@ -7,12 +7,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from ..._util.result_table import ResultTable, Row
-from ...columns import Binary, Kind, Nominal, Tags
+from ...columns import Binary, Circular, Kind, Nominal, Tags
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats
 from ...errors import GowerError
 from ...metric.fitting import Options
 from ...metric.gower import Gower
+from ...neighbors.result import Neighbors
 from ...table import Labels, Lists, Numbers, Table, read_rows
 from ...table.joining import join_tables
 from ...table.values import NUMBER, TEXT, to_python
@@ -50,11 +51,11 @@ class Balance(ResultTable):
         counts = [
             f"{sum(abs(value) > _NOTABLE for value in self[field])} {field}"
             for field in ("before", "after")
-            if field in self._fields
+            if field in self._fields and not np.isnan(self[field]).all()
         ]
         return [
             f"Of {len(self)} differences, those over {_NOTABLE} standard deviations: "
-            f"{', '.join(counts)} matching."
+            f"{', '.join(counts) or 'none known before'} matching."
         ]
 
 
@@ -70,16 +71,17 @@ def balance(
 
     Differences are in units of the two tables' pooled standard deviation before matching. A
     recipient's donors count as one row between them. Of a column's labels, the six whose shares
-    differ most are listed.
+    differ most are listed. A circular column has its sine and cosine.
 
     Parameters
     ----------
     recipients, donors : table
         A frame, a 2-D or structured array, a dict of columns or a list of records.
     indices : ndarray of shape (recipients, k), optional
-        The donors' positions, or -1, as `match` and `nearest` give them.
+        The donors' positions, or -1, as `match` and `nearest` give them; or their whole result.
     metric : Gower, optional
-        It says which columns count, and as what. Without one, `**options` do, as for `match`.
+        It says which columns are listed, whatever their weights, and as what.
+        Without one, `**options` do, as for `match`.
 
     Returns
     -------
@@ -96,15 +98,16 @@ def balance(
     """
     tables = [read_rows(recipients, "recipients"), read_rows(donors, "donors")]
     definition = prepare_pair(tables[0], tables[1], metric, options, Scheduler())[0]
-    whole = join_tables([definition.align(table) for table in tables])
+    tables = [definition.align(table) for table in tables]
+    whole = join_tables(tables)
     weights = _weights(tables[0].rows, tables[1].rows, indices)
     return Balance(
         [
             {"column": source, **row}
             for name, kind in definition.kinds.items()
-            if definition.weights[name]
+            if all(source in table for source in kind.sources(name) for table in tables)
             for source in kind.sources(name)
-            for row in _compared(_column(whole, source, kind), weights)
+            for row in _rows(whole, source, kind, weights)
         ]
     )
 
@@ -115,7 +118,7 @@ def _weights(recipients: int, donors: int, indices: Any) -> Floats:
     weights[0, :recipients] = weights[1, recipients:] = 1
     if indices is None:
         return weights
-    indices = np.asarray(indices)
+    indices = np.asarray(indices.indices if isinstance(indices, Neighbors) else indices)
     fits = indices.dtype.kind in "iu" and indices.ndim in (1, 2) and len(indices) == recipients
     if not (fits and indices.size and -1 <= indices.min() <= indices.max() < donors):
         raise GowerError(
@@ -129,26 +132,35 @@ def _weights(recipients: int, donors: int, indices: Any) -> Floats:
     return weights
 
 
+def _rows(table: Table, name: Any, kind: Kind, weights: Floats) -> Iterator[Row]:
+    column = _column(table, name, kind)
+    gaps = column.gaps()
+    known = weights * ~gaps
+    if isinstance(kind, Circular):
+        (term,) = kind.encode(column.numbers())
+        for part in np.sin, np.cos:
+            yield _row(part.__name__, part(np.pi * term.planes[0] / term.cap), known)
+    elif isinstance(column, Numbers):
+        yield _means(column, known)
+    else:
+        yield from _levels(column, known)
+    if gaps.any():
+        yield _row("(missing)", gaps, weights)
+
+
 def _column(table: Table, name: Any, kind: Kind) -> Numbers | Labels | Lists:
     column = kind.read(table, name) if isinstance(kind, Tags | Binary | Nominal) else table[name]
     is_measured = not isinstance(kind, Binary | Nominal) and isinstance(column, Labels)
     return column.numbers() if is_measured and TEXT not in column.units else column  # type: ignore[union-attr]
 
 
-def _compared(column: Numbers | Labels | Lists, weights: Floats) -> Iterator[Row]:
-    gaps = column.gaps()
-    known = weights * ~gaps
-    if isinstance(column, Numbers):
-        row = _row(None, column.values, known)
-        means = [field for field in row if field in ("recipients", "donors", "served", "matched")]
-        if column.unit != NUMBER:
-            shown = replace(column, values=np.rint([row[field] for field in means]), rest=None)
-            row |= {field: shown.cell(at) for at, field in enumerate(means)}
-        yield row
-    else:
-        yield from _levels(column, known)
-    if gaps.any():
-        yield _row("(missing)", gaps, weights)
+def _means(column: Numbers, weights: Floats) -> Row:
+    row = _row(None, column.values, weights)
+    if column.unit == NUMBER:
+        return row
+    means = [field for field in row if field in ("recipients", "donors", "served", "matched")]
+    shown = replace(column, values=np.rint([row[field] for field in means]), rest=None)
+    return row | {field: shown.cell(at) for at, field in enumerate(means)}
 
 
 def _levels(column: Labels | Lists, weights: Floats) -> Iterator[Row]:

@@ -21,9 +21,11 @@ class Copies(NamedTuple):
     def of(cls, terms: list[Term], classes: Floats | None, random: np.random.Generator) -> "Copies":
         planes = [plane for term in terms for plane in term.planes]
         leaders, groups = groups_of(first_copies(planes if classes is None else [classes, *planes]))
-        order = random.permutation(len(leaders))
+        counts, order = np.bincount(groups), random.permutation(len(leaders))
+        if len(leaders) < len(groups):  # a node comes as early as the first of its rows would
+            order = np.argsort(random.exponential(size=len(leaders)) / counts)
         rows = leaders = leaders[order]
-        counts = np.bincount(groups)[order]
+        counts = counts[order]
         if len(leaders) < len(groups):
             nodes = np.empty_like(order)
             nodes[order] = np.arange(len(order))

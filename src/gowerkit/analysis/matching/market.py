@@ -16,8 +16,8 @@ from ...neighbors.traversal import Scratch, Search, node_bounds
 from ...neighbors.tree import Arranged, Tree
 from .frontier import Frontier, offer_donor
 from .network import DONOR, NONE, RECIPIENT, Network, capacity
+from .shortlists import WIDEST
 
-MOST_FOUND = 256
 _FEW_LEAVES = 4  # are scored in less time than their bounds would take
 
 
@@ -43,7 +43,7 @@ class Market(NamedTuple):
             salt,
             np.zeros(len(tree.nodes)),
             np.zeros(room, bool),
-            empty_heaps(np.array([0, MOST_FOUND])),
+            empty_heaps(np.array([0, WIDEST + 1])),
             np.empty(room),
         )
 

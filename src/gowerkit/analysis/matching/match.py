@@ -7,16 +7,18 @@ import numpy as np
 
 from ..._util.machine import require_memory
 from ..._util.result_table import counted
+from ...columns import Binary, Nominal
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Floats, Mask
-from ...errors import GowerError, Option, Part, check_count, listing, warn
+from ...errors import GowerError, Option, Part, Place, check_count, warn
 from ...metric.fitting import Options
 from ...metric.gower import Gower
 from ...neighbors.classes import Classes
 from ...neighbors.result import Neighbors
 from ...table import read_rows
+from .agreement import check_labels, why_idle
 from .copies import Copies, pairs_of_rows
-from .shared_columns import prepare_pair, wholly_different
+from .shared_columns import prepare_pair
 from .solver import best_pairs
 
 _BYTES_A_PAIR = 200
@@ -51,7 +53,7 @@ def match(
     reuse : int or None
         The most recipients that one donor serves; None for no limit.
     caliper : float, optional
-        The greatest distance of a pair.
+        The greatest distance of a pair, from 0 to 1.
     by : name or list of names, optional
         Columns on which a donor must agree with its recipient.
     seed : int
@@ -79,11 +81,20 @@ def match(
     random = np.random.default_rng(check_count("seed", seed, 0))
     tables = read_rows(recipients, "recipients"), read_rows(donors, "donors")
     rows, greatest = tables[0].rows, _checked_caliper(caliper)
+    if isinstance(reuse, str | bool):
+        raise GowerError(
+            Option("reuse"), f" must be a number, or None for no limit, not {reuse!r}."
+        )
     most = rows if reuse is None else min(rows, check_count("reuse", reuse))
     require_memory(rows * k * _BYTES_A_PAIR, f"Matching {rows:,} rows to {k:,} each", "Lower k.")
     definition, (asked, offered) = prepare_pair(*tables, metric, options, scheduler)
-    classes = Classes(definition.align(tables[1]), by)
-    own_classes = classes.of_queries(definition.align(tables[0]))
+    ours, theirs = map(definition.align, tables)
+    classes = Classes(theirs, by)
+    own_classes = classes.of_queries(ours)
+    labelled = [name for name in asked if isinstance(definition.kinds[name], Nominal | Binary)]
+    check_labels(
+        ours, theirs, dict.fromkeys([*labelled, *classes.names]), options.get("columns") or ()
+    )
     asking = Copies.of(definition.encode(asked, offered), own_classes, random)
     giving = Copies.of(definition.encode(offered), classes.of_table, random)
     salt = int(random.integers(2**62))
@@ -93,20 +104,24 @@ def match(
         nearest = np.empty(rows)
         nearest[asking.rows] = np.repeat(to_nearest, asking.counts)
         causes = _causes(short, nearest, greatest, k, reuse is not None, by is not None)
-        if caliper is not None and (names := wholly_different(definition, *tables)):
-            causes.append(f" No recipient agrees with any donor on {listing(names)}; ignore that.")
+        for name in definition.weighed_sources if caliper is not None else ():
+            if reason := why_idle(ours, theirs, name):
+                causes += [" ", Place(name), f" {reason}, which adds to every distance."]
         warn(*causes)
     return found._labelled(tables[0].index, tables[1].index)
 
 
 def _checked_caliper(caliper: Any) -> float:
-    if caliper is None:
+    if caliper is None or caliper == np.inf:
         return 1.0
-    if isinstance(caliper, bool) or not (isinstance(caliper, numbers.Real) and float(caliper) >= 0):
+    if isinstance(caliper, bool) or not (
+        isinstance(caliper, numbers.Real) and 0 <= float(caliper) <= 1
+    ):
         raise GowerError(
-            Option("caliper"), f" must be a distance of 0 or more, not {caliper!r:.60}."
+            Option("caliper"),
+            f" must be a distance from 0 to 1, over all the columns, not {caliper!r:.60}.",
         )
-    return min(float(caliper), 1.0)
+    return float(caliper)
 
 
 def _causes(

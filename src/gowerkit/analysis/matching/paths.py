@@ -12,7 +12,7 @@ from ...neighbors.heaps import NO_ROW
 from .frontier import Frontier, end_at, offer_donor, queue, reach, take_cheapest
 from .market import Market, find_cheapest
 from .network import DONOR, NONE, RECIPIENT, Network, add_flow, capacity, find_pair
-from .shortlists import Shortlists, enlist, unlist
+from .shortlists import WIDTH, Shortlists, enlist, unlist
 
 
 @helper
@@ -92,7 +92,8 @@ def _visit_recipient(
 def _renew_list(
     network: Network, lists: Shortlists, market: Market, frontier: Frontier, recipient: int
 ) -> None:
-    row, width, found = recipient - network.first_recipient, lists.donors.shape[1], market.found
+    row, found = recipient - network.first_recipient, market.found
+    width = min(lists.donors.shape[1], WIDTH + network.spare[recipient])
     start = frontier.costs[recipient] - network.prices[recipient]
     find_cheapest(market, network, frontier, recipient, width + 1, np.inf, start)
     lists.floors[row], lists.sizes[row] = found.distances[0], 0

@@ -7,7 +7,8 @@ from ...metric.definition import Definition
 from ...metric.encoding import Values
 from ...metric.fitting import Options, prepare_formula
 from ...metric.gower import Gower, metric_of
-from ...table import Name, Numbers, Table
+from ...table import Table
+from .agreement import refuse_near_names
 
 
 def prepare_pair(
@@ -23,6 +24,7 @@ def prepare_pair(
                 f"The recipients have {listing(ours)} and the donors {listing(theirs)}, so no "
                 "column is shared. Give those to match on the same names."
             )
+        refuse_near_names(recipients, donors, declared)
         for name, kind in declared.items():
             unshared -= set(kind.sources(name) if isinstance(kind, Kind) else ())
         options = {**options, "columns": {**dict.fromkeys(unshared, "ignore"), **declared}}
@@ -32,20 +34,3 @@ def prepare_pair(
 def pair_metric(recipients: Table, donors: Table, options: Options, threads: int | None) -> Gower:
     """The metric that matching these tables would use."""
     return metric_of(prepare_pair(recipients, donors, None, options, Scheduler(threads))[0])
-
-
-def wholly_different(definition: Definition, recipients: Table, donors: Table) -> list[Name]:
-    """The compared columns that only say which table a row is in."""
-    tables = definition.align(recipients), definition.align(donors)
-    return [name for name in definition.weighed_sources if tells_apart(*tables, name)]
-
-
-def tells_apart(recipients: Table, donors: Table, name: Name) -> bool:
-    """Whether the column has one value in each table, and not the same."""
-    values = []
-    for column in recipients[name], donors[name]:
-        cells = column.values if isinstance(column, Numbers) else getattr(column, "codes", None)
-        if cells is None or len(cells) < 2 or (cells != cells[0]).any():
-            return False
-        values.append(column.exact_cell(0))
-    return values[0] != values[1]

@@ -4,6 +4,7 @@ No donor off the list is cheaper than the list's floor. Prices only rise, so tha
 A donor that can give this recipient no more is never listed.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from ...engine.jit import helper
 from ...engine.terms import Floats, Integers
 from .network import Network
 
-_WIDTH = 24
+WIDTH, WIDEST = 24, 1023
+_MOST_CELLS = 8_000_000
 
 
 class Shortlists(NamedTuple):
@@ -25,10 +27,11 @@ class Shortlists(NamedTuple):
     floors: Floats
 
     @classmethod
-    def of(cls, donors: Integers, distances: Floats, caliper: float) -> "Shortlists":
-        """From each recipient's nearest donors in order."""
+    def of(cls, donors: Integers, distances: Floats, caliper: float, demand: int) -> "Shortlists":
+        """From each recipient's nearest donors in order. A great `demand` of one needs longer lists."""
         (count, given), allowed = donors.shape, distances <= caliper
-        shape, floors = (count, max(_WIDTH, given)), np.where(allowed, distances, np.inf)[:, -1]
+        width = max(WIDTH, given, min(WIDEST, _MOST_CELLS // count, 2 * math.isqrt(demand)))
+        shape, floors = (count, width), np.where(allowed, distances, np.inf)[:, -1]
         self = cls(np.empty(shape, np.int32), np.empty(shape), allowed.sum(axis=1), floors.copy())
         self.donors[:, :given], self.distances[:, :given] = donors, distances
         return self

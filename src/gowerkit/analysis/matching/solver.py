@@ -9,10 +9,10 @@ from ...engine.terms import Floats
 from ...neighbors.searcher import Searcher
 from .copies import Copies, Pairs
 from .frontier import Frontier
-from .market import MOST_FOUND, Market
+from .market import Market
 from .network import DONOR, RECIPIENT, Network
 from .paths import serve
-from .shortlists import Shortlists
+from .shortlists import WIDEST, Shortlists
 from .ties import share_ties
 
 _FIRST_LISTED = 6  # beyond k
@@ -31,9 +31,10 @@ def best_pairs(
     stages, quiet = scheduler.stages(2), scheduler.quiet()
     searcher = Searcher(donors.terms, quiet, donors.classes)
     queries = searcher.queries(recipients.terms, quiet, recipients.classes)
-    listed = min(k + _FIRST_LISTED, len(donors.counts), MOST_FOUND - 1)
+    listed = min(k + _FIRST_LISTED, len(donors.counts), WIDEST)
     nearest, table = searcher.nearest(queries, listed, next(stages)), searcher.rows
-    lists = Shortlists.of(table.places[nearest.indices], nearest.distances, caliper)
+    demand = k * int(recipients.counts.max())
+    lists = Shortlists.of(table.places[nearest.indices], nearest.distances, caliper, demand)
     copies = np.zeros(len(table.rows.positions), np.int64)
     copies[table.places] = donors.counts
     network = Network.of(copies, recipients.counts, k, reuse)

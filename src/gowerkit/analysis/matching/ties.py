@@ -9,6 +9,8 @@ from .market import Market, chance, find_cheapest
 from .network import DONOR, NONE, RECIPIENT, ROUNDING, Network, add_flow
 from .shortlists import Shortlists
 
+_MOST_TIED = 256  # nodes in one draw
+
 
 @helper
 def share_ties(
@@ -59,7 +61,7 @@ def _draw_again(network: Network, market: Market, frontier: Frontier, recipient:
             count += 1
             add_flow(network, recipient, donor, pair.distance, -pair.flow)
     wanted += network.spare[recipient]
-    for donor in market.found.rows:
+    for donor in found:
         if donor != NO_ROW and not market.barred[donor] and network.spare[donor]:
             tied[count] = donor
             count += 1

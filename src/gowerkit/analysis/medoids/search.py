@@ -25,6 +25,7 @@ _CLOSE = 1.005  # times the best loss on the trial rows, for a finalist to have 
 _SAMPLE, _SAMPLE_A_CLUSTER = 512, 6
 _TRIAL_ROWS, _TRIAL_A_CLUSTER = 4096, 100
 _JUDGED_ROWS, _JUDGED_A_CLUSTER = 2**17, 4096
+_FAR_ROWS = 4096
 _MOST_SWAPS, _MOST_ROUNDS = 8_000_000, 50
 _MOST_SCANS = 3  # rounds that try every row; the others retry the better ones
 _FIRST_ROWS = 16  # for each cluster, in the first heat of a race
@@ -79,8 +80,28 @@ class Search:
         if judged < rows:
             pool = self._near_medoids(best, judged, quiet)
             medoids = self.refine(best.medoids, judged, random, quiet, pool=pool).medoids
-            return self.solution(medoids, rows, quiet)
-        return best
+            best = self.solution(medoids, rows, quiet)
+        return self._with_far_rows(best, random, quiet)
+
+    def _with_far_rows(
+        self, current: Solution, random: np.random.Generator, scheduler: Scheduler
+    ) -> Solution:
+        """A few remote rows can deserve a medoid, though no sample holds any of them."""
+        rows = self.table.rows
+        for _ in range(len(current.medoids)):
+            nearest = current.assigned.nearest
+            far = np.flatnonzero(nearest >= max(np.quantile(nearest[:_SAMPLE], 0.9), 1e-300))
+            if len(far) > _FAR_ROWS:
+                far = far[np.argpartition(nearest[far], -_FAR_ROWS)[-_FAR_ROWS:]]
+            far = far[np.unique(nearest[far], return_index=True)[1][-LANES:]]
+            swaps, gain, _ = self._race(current, rows, far, True, random, scheduler)
+            if not len(swaps):
+                break
+            has_twins = not current.assigned.second[current.medoids].all()
+            if gain < _LEAST_GAIN * current.loss and not has_twins:
+                break
+            current = self.solution(_swapped(current.medoids, swaps[:1]), rows, scheduler)
+        return current
 
     def _near_medoids(self, sample: Solution, judged: int, scheduler: Scheduler) -> Integers:
         """Some of the whole table's rows, which are the nearest to each medoid."""

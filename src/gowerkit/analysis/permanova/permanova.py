@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ..._util.distinct import distinct_values
+from ..._util.result_table import counted
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Integers, without_blank_rows
 from ...errors import GowerError, Option, Place, check_count, listing, warn
@@ -17,6 +18,8 @@ from ..sums import Sums
 from .results import Permanova, Spread
 from .shuffles import Shuffles
 from .variance import Analysis
+
+_MOST_DOSES = 12  # numbers with fractions that can pass for groups
 
 
 def permanova(
@@ -52,7 +55,7 @@ def permanova(
         The same seed gives the same result on any number of threads.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
-        other options of `gowerkit.fit`.
+        other options of `gowerkit.fit`. Its weights must not have been learnt for these groups.
     threads : int, optional
         By default, all the processors that the process may use.
     progress : bool or callable
@@ -73,8 +76,9 @@ def permanova(
     permutations, seed = check_count("permutations", permutations), check_count("seed", seed, 0)
     groups, names = _read(table, labels, "labels")
     blocks = np.zeros(table.rows, int) if strata is None else _read(table, strata, "strata")[0]
-    if metric is None and (named := [each for each in (labels, strata) if _is_name(each)]):
-        options["columns"] = {**dict.fromkeys(named, "ignore"), **(options.get("columns") or {})}
+    named, declared = list(filter(_is_name, (labels, strata))), options.get("columns") or {}
+    if metric is None and named and hasattr(declared, "items"):
+        options["columns"] = {**dict.fromkeys(named, "ignore"), **declared}
     definition, values = prepare(table, metric, options, scheduler)
     own_name = labels if _is_name(labels) else getattr(labels, "name", None)
     if own_name in definition.weighed_sources:
@@ -98,7 +102,9 @@ def permanova(
     means = zip(names, found.sizes.tolist(), found.spreads.tolist(), strict=True)
     listed = [dict(zip(("group", "size", "spread"), each, strict=True)) for each in means]
     spread = Spread(listed, distances, found.spread_statistic, p_values[1])
-    return Permanova(found.statistic, found.r2, p_values[0], spread, metric_of(definition))
+    return Permanova(
+        found.statistic, found.r2, p_values[0], spread, permutations, metric_of(definition)
+    )
 
 
 def _is_name(given: Any) -> bool:
@@ -107,13 +113,27 @@ def _is_name(given: Any) -> bool:
 
 def _read(table: Table, given: Any, called: str) -> tuple[Integers, list[Any]]:
     if not _is_name(given):
+        _warn_of_order(table, given, called)
         return read_labels(given, table.rows, called)
     if (gaps := table[given].gaps()).any():
         raise GowerError(
             Place(given).at(gaps.argmax()),
-            ": the label is missing. Give it one, or leave the row out.",
+            f": the label is missing, as in {counted(int(gaps.sum()), 'row')} in all. "
+            "Give each one, or leave those rows out.",
         )
     return read_labels(table[given], table.rows, called)
+
+
+def _warn_of_order(table: Table, given: Any, called: str) -> None:
+    index: Any = getattr(given, "index", None)
+    if table.index is None or not hasattr(index, "is_unique"):
+        return
+    is_unique = index.is_unique and table.index.is_unique and len(index) == table.rows
+    if is_unique and not index.equals(table.index) and index.isin(table.index).all():
+        warn(
+            f"The {called} have the table's index in another order, and are taken by position. To "
+            f"go by the index, pass {called}.loc[table.index]."
+        )
 
 
 def _check_groups(groups: Integers, names: list[Any], strata: Integers) -> None:
@@ -121,6 +141,11 @@ def _check_groups(groups: Integers, names: list[Any], strata: Integers) -> None:
         raise GowerError("No row has a value in the columns that are compared.")
     if len(names) == 1:
         raise GowerError(f"All rows are in one group, {listing(names)}. A test needs two or more.")
+    if len(names) > _MOST_DOSES and any(isinstance(name, float) and name % 1 for name in names):
+        raise GowerError(
+            f"The labels are {len(names):,} different numbers, such as {listing(names, 3)}, which "
+            "look like measurements and not groups. Cut them into ranges, or give them as text."
+        )
     if len(names) == len(groups):
         raise GowerError(
             "Each row is in a group of its own, so nothing varies within groups. Give labels "

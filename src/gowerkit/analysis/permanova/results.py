@@ -58,6 +58,7 @@ class Permanova(ResultTable):
     p_value : float
         The share of the shuffles, and of the groups as given, that reach the statistic.
     spread : Spread
+    permutations : int
     verdict : str
         Both tests in words, at the 5% level.
     metric : Gower
@@ -72,7 +73,13 @@ class Permanova(ResultTable):
     formats = {"statistic": ".5g", "r2": ".4f", "p_value": ".4g"}
 
     def __init__(
-        self, statistic: float, r2: float, p_value: float, spread: Spread, metric: Gower
+        self,
+        statistic: float,
+        r2: float,
+        p_value: float,
+        spread: Spread,
+        permutations: int,
+        metric: Gower,
     ) -> None:
         tests = (
             ("groups differ", statistic, r2, p_value),
@@ -80,10 +87,12 @@ class Permanova(ResultTable):
         )
         super().__init__([dict(zip(("test", *self.formats), test, strict=True)) for test in tests])
         self.statistic, self.r2, self.p_value = statistic, r2, p_value
-        self.spread, self.metric = spread, metric
+        self.spread, self.permutations, self.metric = spread, permutations, metric
 
     @property
     def verdict(self) -> str:
+        if (least := 1 / (self.permutations + 1)) > _LEVEL:
+            return f"With so few permutations no p-value can be below {least:.2g}."
         uneven = self.spread.p_value <= _LEVEL
         if self.p_value > _LEVEL:
             found = "No difference between the groups' centres was found"
@@ -93,7 +102,12 @@ class Permanova(ResultTable):
 
     def _footer(self) -> list[str]:
         widest = sorted(self.spread.means.items(), key=lambda item: -item[1])
-        shown = [f"{group!r} {mean:.4g}" for group, mean in widest]
+        shown = [f"{mean:.4g} for {group!r}" for group, mean in widest]
         if len(shown) > _MOST_SHOWN:
             shown[_MOST_SHOWN // 2 : -_MOST_SHOWN // 2] = ["..."]
-        return [f"Mean distance to the centre: {', '.join(shown)}.", self.verdict]
+        groups, rows = len(self.spread), sum(self.spread["size"])
+        design = (
+            f"{rows:,} rows in {groups:,} groups; {groups - 1:,} and {rows - groups:,} degrees of "
+            f"freedom; {self.permutations:,} permutations."
+        )
+        return [design, f"Mean distance to the centre: {', '.join(shown)}.", self.verdict]

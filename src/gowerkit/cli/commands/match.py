@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
+from ...errors import GowerError
 from ..options import add_class_option, add_seed_option
 from ..paths import InputPath, OutputPath
 
@@ -35,7 +36,8 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--reuse", metavar="N|any", type=_reuse, default=1, help="rows a donor serves; default: 1"
     )
-    parser.add_argument("--caliper", metavar="D", type=float, help="the greatest distance")
+    parser.add_argument("--caliper", metavar="D", type=float, help="the greatest distance, 0 to 1")
+    parser.add_argument("--donor-id", metavar="COLUMN", help="names the donors; default: --id")
     add_class_option(parser)
     add_seed_option(parser)
     parser.add_argument(
@@ -47,6 +49,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(job: "Job", options: Namespace) -> None:
+    import numpy as np
+
     from ..._util.result_table import counted
     from ...io.writing import check_output, check_result_output, write_result_table, write_table
     from ..matching import MatchingJob
@@ -54,7 +58,11 @@ def run(job: "Job", options: Namespace) -> None:
     job = MatchingJob(options, job.messages)
     check_output(options.output, job.rows * options.k, job.source.cells.width + 2)
     check_result_output(options.balance)
-    added, tables, metric = job.added_columns(), (job.columns, job.donors), job.metric_for_rows
+    added, metric, serving = job.added_columns(), job.metric_for_rows, job.serving
+    tables = (
+        job.columns,
+        job.donors if len(serving) == job.donors.rows else job.donors.take(serving),
+    )
     found = gk.match(
         *tables,
         options.k,
@@ -65,9 +73,10 @@ def run(job: "Job", options: Namespace) -> None:
         metric=metric,
         **job.execution,
     )
-    write_table([job.paired_rows(found, added)], options.output)
     if not (made := found.indices >= 0).any():
-        return
+        raise GowerError("No pair could be made, so nothing was written.")
+    in_file = found._replace(indices=np.where(made, serving[found.indices], -1))
+    write_table([job.paired_rows(in_file, added)], options.output)
     distances, used = found.distances[made], len(set(found.indices[made].tolist()))
     job.note(
         f"Made {counted(len(distances), 'pair')} with {counted(used, 'donor')}; mean distance "

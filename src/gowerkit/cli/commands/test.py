@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
+from ...errors import GowerError
 from ..options import add_seed_option
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ def run(job: "Job", options: Namespace) -> None:
     from ...io.writing import check_result_output, write_result_table
 
     check_result_output(options.output)
+    if options.target == options.labels:
+        raise GowerError(
+            "Weights learnt for the groups would make any groups differ. Leave out --target."
+        )
     job.set_apart([name for name in (options.labels, options.strata) if name])
     metric = job.metric_for_rows
     if job.rows > _MANY_ROWS and not options.sqrt:

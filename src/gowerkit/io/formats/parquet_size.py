@@ -20,7 +20,7 @@ def read_checked(where: Any, name: str, rows: int | None, claim: Callable[[int],
         if counted < size:
             counted += group.num_rows
             chunks = list(map(group.column, range(about.num_columns)))
-            needed = sum(c.num_values * BYTES_A_CELL + c.total_uncompressed_size for c in chunks)
+            needed = sum(map(_size_in_memory, chunks))
             claim(needed * min(size, group.num_rows) // max(1, group.num_rows))
             texts = (c for c in chunks if c.physical_type == "BYTE_ARRAY")
             coded |= {chunk.path_in_schema for chunk in texts if chunk.has_dictionary_page}
@@ -36,7 +36,14 @@ def read_checked(where: Any, name: str, rows: int | None, claim: Callable[[int],
     table.validate(full=True)  # Polars would panic on text that is not UTF-8
     for column in flat:
         claim(sum(map(_spelt_out, table[column].chunks)))
-    return table.cast(schema)
+    views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    fields = (f.with_type(views.get(f.type, f.type)) if f.name in flat else f for f in schema)
+    return table.cast(pa.schema(fields, schema.metadata))  # no dictionary casts to a view
+
+
+def _size_in_memory(chunk: Any) -> int:
+    is_flag = chunk.physical_type == "BOOLEAN" and "." not in chunk.path_in_schema
+    return int(chunk.num_values * (3 if is_flag else BYTES_A_CELL) + chunk.total_uncompressed_size)
 
 
 def _spelt_out(array: Any) -> int:

@@ -13,6 +13,7 @@ _FILLED_CELL = re.compile(rb'<c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>\s*<(?!/)
 _OPEN_PART = re.compile(
     rb"<(?:table:(table|table-row|(?:covered-)?table-cell)|text:(s))\b(?!-)([^<>]*)>"
 )
+_CLOSING = re.compile(rb"\s*(?:<text:p\s*/>\s*)?</")
 _REPEATS = re.compile(rb"""(?:-repeated|text:c)\s*=\s*["']\+?(\d+)""")
 
 
@@ -56,7 +57,8 @@ def _open_document_size(xml: bytes) -> int:
             size += count * copies
         else:
             column, copies = column + count, rows * count
-            if b"value" in found[3] or not found[3].endswith(b"/"):
+            is_closed = found[3].endswith(b"/") or _CLOSING.match(xml, found.end())
+            if b"value" in found[3] or not is_closed:
                 height, width = row, max(width, column)
                 if copies > 1:
                     size += copies * (xml.find(b"table-cell", found.end()) - found.end())
