@@ -28,7 +28,7 @@ class Shortlists(NamedTuple):
 
     @classmethod
     def of(cls, donors: Integers, distances: Floats, caliper: float, demand: int) -> "Shortlists":
-        """From each recipient's nearest donors in order. A great `demand` of one needs longer lists."""
+        """From each recipient's nearest donors in order. A great `demand` needs long lists."""
         (count, given), allowed = donors.shape, distances <= caliper
         width = max(WIDTH, given, min(WIDEST, _MOST_CELLS // count, 2 * math.isqrt(demand)))
         shape, floors = (count, width), np.where(allowed, distances, np.inf)[:, -1]

@@ -48,9 +48,8 @@ def _has_ties(network: Network, lists: Shortlists, recipient: int) -> bool:
 @helper
 def _draw_again(network: Network, market: Market, frontier: Frontier, recipient: int) -> None:
     price, tied, count = network.prices[recipient], frontier.reached, 0
-    find_cheapest(
-        market, network, frontier, recipient, len(market.found.rows), price + ROUNDING, 0.0
-    )
+    found = market.found.rows[:_MOST_TIED]
+    find_cheapest(market, network, frontier, recipient, len(found), price + ROUNDING, 0.0)
     at = network.first_pairs[recipient]
     wanted = -network.spare[recipient]
     while at != NONE:
