@@ -43,7 +43,7 @@ class Market(NamedTuple):
             salt,
             np.zeros(len(tree.nodes)),
             np.zeros(room, bool),
-            empty_heaps(np.array([0, WIDEST + 1])),
+            empty_heaps(np.array([0, max(WIDEST + 1, room)])),
             np.empty(room),
         )
 

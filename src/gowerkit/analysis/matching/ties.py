@@ -9,7 +9,7 @@ from .market import Market, chance, find_cheapest
 from .network import DONOR, NONE, RECIPIENT, ROUNDING, Network, add_flow
 from .shortlists import Shortlists
 
-_MOST_TIED = 256  # nodes in one draw
+_MOST_TIED = 256  # nodes in the draw, for each copy of the recipient
 
 
 @helper
@@ -48,7 +48,7 @@ def _has_ties(network: Network, lists: Shortlists, recipient: int) -> bool:
 @helper
 def _draw_again(network: Network, market: Market, frontier: Frontier, recipient: int) -> None:
     price, tied, count = network.prices[recipient], frontier.reached, 0
-    found = market.found.rows[:_MOST_TIED]
+    found = market.found.rows[: _MOST_TIED * network.copies[recipient]]
     find_cheapest(market, network, frontier, recipient, len(found), price + ROUNDING, 0.0)
     at = network.first_pairs[recipient]
     wanted = -network.spare[recipient]
