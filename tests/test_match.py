@@ -80,7 +80,9 @@ def test_matching_reaches_the_dense_optimum(case, share, k, reuse, caliper, clas
     ("rows", "k", "reuse", "caliper"),
     [(600, 1, 1, None), (800, 1, 1, None), (300, 3, 1, 0.1), (900, 1, 2, 0.4)],
 )
-def test_crowded_donors_beyond_the_first_lists(sorts, rows, k, reuse, caliper):
+def test_crowded_donors_beyond_the_first_lists(sorts, rows, k, reuse, caliper, monkeypatch):
+    monkeypatch.setattr("gowerkit.neighbors.searcher._FEWEST_PAIRS", 0)
+    monkeypatch.setattr("gowerkit.neighbors.searcher._FEWEST_FOR_A_TREE", 0)
     case = random_case(1200, sorts, gaps=0.02)
     metric = gk.fit(case.table, **case.options, missing="average")
     first = gk.matrix(case.take([0]), case.table, metric=metric)[0]

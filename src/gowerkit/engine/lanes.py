@@ -353,6 +353,20 @@ def read(typing: Any, source: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def in_lane(typing: Any, source: Any, offset: Any, at: Any) -> Any:
+    """The array and the flat offset from which `read` would fill one lane."""
+    is_plain = isinstance(source, types.Array)
+    result = types.Tuple((source if is_plain else source[0], types.intp))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        if is_plain:
+            return context.make_tuple(builder, result, (values[0], builder.add(*values[1:])))
+        return context.make_tuple(builder, result, (builder.extract_value(values[0], 0), values[1]))
+
+    return result(source, types.intp, types.intp), lower
+
+
+@intrinsic
 def join_parts(typing: Any, first: Any, last: Any) -> Any:
     """LANES lanes from two halves, or the last part alone if it is the whole."""
     order = ir.VectorType(_I32, LANES)(list(range(2 * PART - LANES, 2 * PART)))

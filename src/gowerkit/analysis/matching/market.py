@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...engine.jit import helper, inline
 from ...engine.kernel import score
-from ...engine.lanes import LANES, least, load, lowest_bit, store, to_bits
+from ...engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits
 from ...engine.terms import Floats
 from ...neighbors.bounds import draw_outline
 from ...neighbors.heaps import NO_ROW, Heaps, empty_heaps, replace_worst
@@ -69,19 +69,18 @@ def find_cheapest(
         found.distances[at], found.rows[at] = ceiling, NO_ROW
     _bar_exhausted(market, network, recipient, True)
     draw_outline(search.steps, search.queries.panels, place // LANES, scratch.outline)
-    top, stack[0, 0], scratch.bounds[0, 0] = 1, search.tree.root, 0.0
+    top, stack[0, 0], scratch.bounds[0, 0] = min(1, len(nodes)), search.tree.root, 0.0
+    if not top:
+        _scan(market, network, frontier, recipient, (0, len(market.barred) // LANES), count, start)
     while top:
         top -= 1
         at, node = stack[top, 0], nodes[stack[top, 0]]
         if scratch.bounds[top, 0] >= max(found.distances[0], path.limit - start):
             continue
         if node.last_leaf - node.first_leaf < _FEW_LEAVES:
-            lowest = np.inf
-            for leaf in range(node.first_leaf, node.last_leaf + 1):
-                _scan(market, network, frontier, recipient, place, leaf, count, start)
-                lowest = min(lowest, least(load(network.prices, leaf * LANES)))
+            leaves = node.first_leaf, node.last_leaf + 1
+            lowest = _scan(market, network, frontier, recipient, leaves, count, start)
             market.least_prices[at] = lowest
-            path.work += _FEW_LEAVES
             continue
         market.least_prices[at] = min(
             market.least_prices[node.left], market.least_prices[node.right]
@@ -102,37 +101,43 @@ def find_cheapest(
     _bar_exhausted(market, network, recipient, False)
 
 
-@inline
+@helper
 def _scan(
     market: Market,
     network: Network,
     frontier: Frontier,
     recipient: int,
-    place: int,
-    leaf: int,
+    leaves: tuple[int, int],
     count: int,
     start: float,
-) -> None:
-    search, found, first = market.search, market.found, leaf * LANES
-    distances = score(search.plan, search.queries.panels, place, search.table.panels, leaf)
-    costs = distances + load(network.prices, first)
-    to_beat = min(load(frontier.costs, first), frontier.path[0].limit)
-    wanted = to_bits((costs < found.distances[0]) | (costs + start < to_beat))
-    if not wanted:
-        return
-    wanted &= to_bits(distances <= search.radius)
-    if len(search.table.classes):
-        wanted &= to_bits(load(search.table.classes, first) == search.queries.classes[place])
-    store(market.distances, first, distances)
-    while wanted:
-        donor = first + lowest_bit(wanted)
-        wanted &= wanted - 1
-        if not market.barred[np.uintp(donor)]:
-            distance = market.distances[np.uintp(donor)]
-            cost = distance + network.prices[np.uintp(donor)]
-            offer_donor(network, frontier, donor, cost + start, recipient, distance)
-            if cost < found.distances[0]:
-                replace_worst(found, 0, count, cost, donor)
+) -> float:
+    """Returns the lowest price among the leaves."""
+    search, found, lowest = market.search, market.found, spread(np.inf)
+    place, path = market.places[recipient - network.first_recipient], frontier.path[0]
+    path.work += leaves[1] - leaves[0]
+    for leaf in range(leaves[0], leaves[1]):
+        distances = score(search.plan, search.queries.panels, place, search.table.panels, leaf)
+        first, prices = leaf * LANES, load(network.prices, leaf * LANES)
+        costs, lowest = distances + prices, min(lowest, prices)
+        to_beat = min(load(frontier.costs, first), path.limit)
+        wanted = to_bits((costs < found.distances[0]) | (costs + start < to_beat))
+        if wanted:
+            wanted &= to_bits(distances <= search.radius)
+            if len(search.table.classes):
+                wanted &= to_bits(
+                    load(search.table.classes, first) == search.queries.classes[place]
+                )
+            store(market.distances, first, distances)
+        while wanted:
+            donor = first + lowest_bit(wanted)
+            wanted &= wanted - 1
+            if not market.barred[np.uintp(donor)]:
+                distance = market.distances[np.uintp(donor)]
+                cost = distance + network.prices[np.uintp(donor)]
+                offer_donor(network, frontier, donor, cost + start, recipient, distance)
+                if cost < found.distances[0]:
+                    replace_worst(found, 0, count, cost, donor)
+    return float(least(lowest))
 
 
 @helper

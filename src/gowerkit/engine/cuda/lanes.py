@@ -72,8 +72,8 @@ def lowest_bit(bits: int) -> int:
 
 
 @device_function
-def lane(value: Any, at: int) -> Any:
-    return value
+def in_lane(source: Any, offset: int, at: int) -> Any:
+    return source, offset
 
 
 @device_function

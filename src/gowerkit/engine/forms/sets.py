@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import inline
+from ..jit import helper, inline
 from ..lanes import (
     LANES,
     Lanes,
     as_words,
     count_ones,
-    lane,
+    in_lane,
     load,
     lowest_bit,
     read,
@@ -76,14 +76,10 @@ class ListSet(BitSet):
         while long:
             at = lowest_bit(long)
             long &= long - 1
-            ours, theirs = (
-                (lists[0], lane(a, at) + factor.x_lists),
-                (lists[1], lane(b, at) + factor.y_lists),
+            ours = in_lane(x, i, at), run.x_planes, lists[0], factor.x_lists
+            count = _shared_with_long(
+                ours, (in_lane(y, j, at), run.y_planes, lists[1], factor.y_lists)
             )
-            if ours[1] == ours[1]:
-                count = _shared_with_long(ours, theirs, y, j, run.y_planes, at)
-            else:
-                count = _shared_with_long(theirs, ours, x, i, run.x_planes, at)
             shared = with_lane(shared, at, count)
         return _jaccard(read(x, i), read(y, j), to_floats(shared), factor)
 
@@ -97,18 +93,25 @@ class ListSet(BitSet):
         return 1.4 * (x_planes - _CODES + 1) * (y_planes - _CODES + 1)
 
 
-@inline
-def _shared_with_long(long: Any, other: Any, source: Any, offset: int, planes: int, at: int) -> int:
-    """`long` and `other` are lists and a start in them. `source` has the other's planes."""
-    (lists, start), count = other, 0
-    is_short = start != start
-    for member in range(planes - _CODES if is_short else int(lists[int(start)])):
-        if is_short:
-            code = lane(read(source, offset + (_CODES + member) * LANES), at)
+@helper
+def _shared_with_long(one: Any, other: Any) -> int:
+    """Each set is an array with its offset, its planes, and the lists with its term's start."""
+    if _start_of(one) != _start_of(one):
+        one, other = other, one
+    ((floats, offset), planes, lists, _), start, count = other, _start_of(other), 0
+    for at in range(planes - _CODES if start != start else int(lists[int(start)])):
+        if start != start:
+            code = floats.flat[offset + (_CODES + at) * LANES]
         else:
-            code = lists[int(start) + 1 + member]
-        count += _holds(long[0], int(long[1]), code)
+            code = lists[int(start) + 1 + at]
+        count += _holds(one[2], int(_start_of(one)), code)
     return count
+
+
+@inline
+def _start_of(members: Any) -> Any:
+    (floats, offset), _, _, first = members
+    return floats.flat[offset + LANES] + first
 
 
 @inline
