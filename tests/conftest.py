@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from gowerkit.cli import main
 
+gc.set_threshold(50_000)  # compiling makes millions of objects
 settings.register_profile(
     "quick",
     max_examples=int(os.environ.get("EXAMPLES", 60)),
