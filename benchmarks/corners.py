@@ -70,8 +70,10 @@ def longest_silence(job, table):
 
 
 def extremes():
-    """The largest and widest tables, of random numbers. Memory is the whole process's peak."""
-    long, wide = "tables.random(10**7, 7, 3)", "tables.with_gaps(tables.random(1000, 2000), 0.1)"
+    """A long table like `diamonds`, and a wide random one of 1,000 rows. Memory is the whole
+    process's peak."""
+    long = "tables.grown(tables.as_categories(tables.real('diamonds')), 10**7)"
+    wide = "tables.with_gaps(tables.random(1000, 2000), 0.1)"
     cases = {
         "`nearest`, ten million rows of 10 columns": (long, "gk.nearest(table)"),
         "`kmedoids` of those, k = 8": (long, "gk.kmedoids(table, 8)"),

@@ -65,6 +65,10 @@ def grown(table, rows):
     return table
 
 
+def as_categories(table):
+    return table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+
+
 def with_gaps(table, share):
     return table.mask(np.random.default_rng(0).random(table.shape) < share)
 

@@ -21,7 +21,7 @@ THREAD_WORK = 10_000_000  # less is done before a thread has started
 
 _TICKS = 10_000
 _BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
-_LONGEST_STILL = 0.3  # seconds
+_LONGEST_STILL = 0.1  # seconds
 _PATIENCE = 0.1  # seconds; on Windows, Ctrl-C is only noticed between waits
 
 
