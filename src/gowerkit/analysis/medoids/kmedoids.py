@@ -95,7 +95,8 @@ def _cluster(
     shuffled = np.random.default_rng(seed).permutation(len(placed))
     search = Search(pack(terms, shuffled, scheduler), definition.fill_value)
     best, scores = None, dict[int, float]()
-    for stage, count in zip(scheduler.stages(len(counts)), counts, strict=True):
+    stages = scheduler.stages(len(counts) + 1)  # the last is for what follows the last search
+    for count, stage in zip(counts, stages, strict=False):
         found = _partition(search, count, seed, shuffled, stage)
         distinct = len(found.medoids)
         if choosing and distinct > 1:
