@@ -34,7 +34,9 @@ class MatchingJob(Job):
             self.note(f"{source.name} has no {given!r}, so donors go by position; see --donor-id.")
         names = source.row_names(given or next(iter(source.index), None))
         if repeats := len(names) - names.n_unique():
-            self.note(f"{counted(repeats, 'row')} of {source.name} repeat a name, and serve apart.")
+            self.note(
+                f"{source.name} repeats a name in {counted(repeats, 'row')}; each row serves."
+            )
         is_shared = bool(given) and given == self.options.id and given in source.cells
         if is_shared and (both := self.row_names.cast(str).is_in(names.cast(str).implode()).sum()):
             self.note(f"{both:,} of the recipients' names are also among the donors.")
