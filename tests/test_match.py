@@ -239,6 +239,8 @@ def test_the_command_gives_no_donor_that_lacks_the_target(command, penguins):
     assert fused["sex"].to_list() == penguins.sex[fused["donor"].to_numpy() - 500].tolist()
     assert not fused["sex"].has_nulls() and "donors without 'sex'" in notes
     assert "'sex' is empty in the donors" in command("match unknown.csv known.csv")[1]
+    penguins.assign(sex=penguins.sex[::3]).to_csv("from_r.csv", index=False, na_rep="NA")
+    assert "'sex' is empty in the donors" in command("match unknown.csv from_r.csv")[1]
     penguins.assign(year=1).to_csv("early.csv", index=False)
     assert "No pair" in command("match early.csv penguins.csv --by year", 1)[1]
 

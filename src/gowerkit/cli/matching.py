@@ -12,6 +12,7 @@ import gowerkit as gk
 from .._internal import Table, pair_metric, read_table, refuse_near_names, why_idle
 from .._util.result_table import counted
 from ..errors import GowerError, listing
+from ..io.cells.gaps import SPELLINGS, without
 from ..io.source import UNNAMED, UNNAMED_INDEXES, Source
 from .job import Job, sources_of
 from .results import require_free, rows_as_given
@@ -136,9 +137,11 @@ class MatchingJob(Job):
         positions = pl.Series(found.indices[shown]).replace(-1, None)
         source, prefix = self._donor_source, self.options.column
         donors = rows_as_given(self, source, self._donor_table, self._donor_table)
+        reading = self.inputs.reading
         for name in added:
             given = self._donor_table[name].gather(positions.drop_nulls())
-            if empty := given.null_count():
+            marks = [] if reading.keeps_na(name) else SPELLINGS
+            if empty := without(given, [*marks, *reading.na_in(name)]).null_count():
                 self.note(f"{name!r} is empty in the donors of {counted(empty, 'pair')}.")
         return rows_as_given(self, self.source, self.table, self.table)[
             np.nonzero(shown)[0]
