@@ -139,6 +139,16 @@ def test_what_only_looks_vast_is_read(tmp_path):
     assert gk.read(tmp_path / "a.jsonl").shape == (2, 2)
 
 
+def test_parquet_notes_that_are_not_text_cause_no_crash(tmp_path):
+    table = pa.table({"x": [1, 2]}, metadata={b"\xff": b"\x80\x04"})
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert gk.read(tmp_path / "a.parquet")["x"].to_list() == [1, 2]
+    field = pa.field("x", pa.int64(), metadata={b"note": b"\xff"})
+    pq.write_table(table.cast(pa.schema([field])), tmp_path / "a.parquet")
+    with pytest.raises(gk.GowerError, match="is damaged"):
+        gk.read(tmp_path / "a.parquet")
+
+
 SOUND = [
     'title\n\nsize;day;"colour";ok\n1,5;01.02.2024;"red; dark";yes\n2;13.02.2024;blue;no\n-;;NA;\n',
     "\ta b\nr1 -$5.00 'x y'\nr2 1,234 z\nr3 ? z\n",

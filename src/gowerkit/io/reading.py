@@ -23,6 +23,7 @@ from .source import UNNAMED_INDEXES, Source
 # What the formats' libraries raise on bytes that make no sense.
 _DAMAGE = (
     pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
     gzip.BadGzipFile,
     zlib.error,
     EOFError,

@@ -81,7 +81,8 @@ def _parts(folder: Path) -> list[tuple[Path | None, dict[str, str]]]:
 
 def _joined(name: str, tables: list[Any]) -> pl.DataFrame:
     """The parts end to end, with a type that holds the values of all."""
-    frames = [pl.DataFrame(table) for table in tables]
+    # A file's own notes may be any bytes, and Polars panics unless they are text.
+    frames = [pl.DataFrame(table.replace_schema_metadata()) for table in tables]
     for column in frames[0].columns if len(frames) > 1 else ():
         held = [frame[column] for frame in frames if column in frame and frame[column].count()]
         if len({each.dtype.is_numeric() for each in held}) > 1:
