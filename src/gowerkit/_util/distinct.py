@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.integer[Any]]
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits
 
 
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
@@ -53,10 +53,10 @@ def row_hashes(planes: Iterable[NDArray[np.float64]], seeds: Integers) -> NDArra
     """A number for each row that depends on all its bits, and on its seed."""
     keys = seeds.astype(np.uint64)
     for plane in planes:
-        keys *= _MIXER
+        keys *= MIXER
         keys ^= keys >> np.uint64(32)
         keys ^= plane.view(np.uint64)
-    return (keys ^ keys >> np.uint64(32)) * _MIXER
+    return (keys ^ keys >> np.uint64(32)) * MIXER
 
 
 def first_copies(planes: Sequence[NDArray[np.float64]]) -> Integers:

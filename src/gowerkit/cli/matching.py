@@ -109,11 +109,8 @@ class MatchingJob(Job):
     def added_columns(self) -> dict[str, str]:
         """The name in the output of each of the donors' columns that was not compared."""
         source, prefix = self._donor_source, self.options.column
-        left_out = {
-            *sources_of(self.metric, weighed=True),
-            *self.by,
-            self.options.donor_id or self.options.id,
-        }
+        compared = sources_of(self.metric, weighed=True)
+        left_out = {*compared, *self.by, self.options.donor_id or self.options.id}
         left_out |= {UNNAMED, *UNNAMED_INDEXES} & set(source.index)
         added = {
             name: f"{prefix}_{name}" if name in self.source.cells else name
@@ -121,7 +118,7 @@ class MatchingJob(Job):
             if name not in left_out
         }
         own = [prefix, f"{prefix}_distance", *(new for old, new in added.items() if new != old)]
-        if lacking := sources_of(self.metric, weighed=True) - set(self.source.cells.columns):
+        if lacking := compared - set(self.source.cells.columns):
             raise GowerError(
                 f"The metric compares {listing(lacking)}, which {self.source.name} lacks. Save "
                 "one that ignores that."

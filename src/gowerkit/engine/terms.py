@@ -67,9 +67,9 @@ class Term:
         return self.form.is_label and self.weight == self.presence == 1
 
 
-def blank_rows(terms: list[Term]) -> Integers:
-    """The rows that fills would give distances, though they have no value at all."""
-    if all(term.fill is None for term in terms):
+def blank_rows(terms: list[Term], even_if_skipped: bool = False) -> Integers:
+    """The rows with no value at all; by default, only if fills would give them distances."""
+    if not even_if_skipped and all(term.fill is None for term in terms):
         return np.empty(0, np.intp)
     rows = np.flatnonzero(terms[0].missing())
     for term in terms[1:]:
@@ -79,10 +79,12 @@ def blank_rows(terms: list[Term]) -> Integers:
     return rows
 
 
-def without_blank_rows(terms: list[Term]) -> tuple[list[Term], Integers]:
+def without_blank_rows(
+    terms: list[Term], even_if_skipped: bool = False
+) -> tuple[list[Term], Integers]:
     """The terms of the other rows, and their positions."""
     rows = np.arange(terms[0].rows)
-    if not len(blank := blank_rows(terms)):
+    if not len(blank := blank_rows(terms, even_if_skipped)):
         return terms, rows
     rows = np.delete(rows, blank)
     return [term.take(rows) for term in terms], rows

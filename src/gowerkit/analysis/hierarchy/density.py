@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Floats, Integers
+from ...engine.terms import Floats, Integers, without_blank_rows
 from ...errors import GowerError, Option, check_count
 from ...metric.fitting import Options, prepare
 from ...metric.gower import Gower, metric_of
@@ -16,7 +16,7 @@ from .condensing import densest_clusters
 from .merges import to_merges
 from .numbering import largest_first
 from .spanning import spanning_tree
-from .twins import find_twins, rows_with_values
+from .twins import find_twins
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +105,7 @@ def hdbscan(
     samples = size if min_samples is None else check_count("min_samples", min_samples)
     scheduler, table = Scheduler(threads, progress), read_table(table)
     definition, values = prepare(table, metric, options, scheduler)
-    terms, placed = rows_with_values(definition.encode(values))
+    terms, placed = without_blank_rows(definition.encode(values), even_if_skipped=True)
     del values
     if samples > len(placed):
         raise GowerError(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
-from ...engine.terms import Integers
+from ...engine.terms import Integers, without_blank_rows
 from ...errors import GowerError
 from ...metric.fitting import prepare
 from ...metric.gower import Gower
@@ -15,7 +15,6 @@ from ..silhouettes import silhouettes
 from ..sums import Sums
 from .cutting import cut
 from .linkage import Method, link
-from .twins import rows_with_values
 
 
 class Segments(NamedTuple):
@@ -34,12 +33,10 @@ def best_cut(
 ) -> Segments:
     scheduler = Scheduler(threads, progress)
     definition, values = prepare(table, metric, {}, scheduler, every_mean=False)
-    terms, placed = rows_with_values(definition.encode(values))
+    terms, placed = without_blank_rows(definition.encode(values), even_if_skipped=True)
     if len(placed) < 2:
         raise GowerError("A hierarchy needs at least two rows with a value.")
-    k = range(2, max(3, min(9, len(placed)))) if k is None else k
-    choosing = isinstance(k, range)
-    counts = checked_counts(k if choosing else [k], len(placed), choosing)
+    counts, choosing = checked_counts(k, len(placed))
     sums = Sums(terms, definition.undefined, "A hierarchy", positions=placed)
     merges = link(terms, method, definition.fill_value, scheduler)
     scores = {

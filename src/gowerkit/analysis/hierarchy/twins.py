@@ -1,7 +1,6 @@
 """Identical rows, which a hierarchy joins first and then treats as one heavier row."""
 
 import math
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -35,19 +34,11 @@ class Twins(NamedTuple):
         )
 
 
-def rows_with_values(terms: list[Term]) -> tuple[list[Term], Integers]:
-    """Their terms and positions. The others join no cluster, even where gaps are skipped."""
-    rows = np.flatnonzero(~reduce(np.logical_and, (term.missing() for term in terms)))
-    return terms if len(rows) == terms[0].rows else [term.take(rows) for term in terms], rows
-
-
 def find_twins(terms: list[Term], undefined: float) -> Twins:
     """Twins that could be nearer to another row than to each other stay in groups of their own."""
     rows = np.arange(terms[0].rows)
-    leaders, apart = (
-        first_copies([plane for term in terms for plane in term.planes]),
-        np.zeros(len(rows)),
-    )
+    leaders = first_copies([plane for term in terms for plane in term.planes])
+    apart = np.zeros(len(rows))
     if len(repeated := np.unique(leaders[leaders != rows])):
         own = pair_distances(terms, terms, repeated, repeated)
         apart[repeated] = np.where(own == own, own, undefined)

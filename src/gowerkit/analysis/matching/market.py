@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._util.distinct import MIXER
 from ...engine.jit import helper, inline
 from ...engine.kernel import score
 from ...engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits
@@ -155,6 +156,6 @@ def chance(salt: int, first: int, second: int) -> float:
     """From 0 to 1, as if drawn at random for the three numbers."""
     bits = np.uint64(salt)
     for number in first, second, first:
-        bits = (bits ^ np.uint64(number)) * np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ np.uint64(number)) * MIXER
         bits ^= bits >> np.uint64(29)
     return float((bits >> np.uint64(11)) * 2.0**-53)

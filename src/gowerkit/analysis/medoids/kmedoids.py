@@ -69,10 +69,8 @@ def kmedoids(
     array([0, 0, 0, 1, 1])
     """
     scheduler, table = Scheduler(threads, progress), read_table(table)
-    k = range(2, max(3, min(9, table.rows))) if k is None else k
-    choosing = isinstance(k, Iterable) and not isinstance(k, str)
     seed = check_count("seed", seed, 0)
-    counts = checked_counts(k if choosing else [k], table.rows, choosing)
+    counts, choosing = checked_counts(k, table.rows)
     with scheduler.whole_job() as job:
         return _cluster(table, *prepare(table, metric, options, job), counts, choosing, seed, job)
 
@@ -124,9 +122,11 @@ def _cluster(
     )
 
 
-def checked_counts(counts: Any, rows: int, choosing: bool) -> list[int]:
-    checked = set()
-    for count in counts:  # one at a time, as a range may be vast
+def checked_counts(k: Any, rows: int) -> tuple[list[int], bool]:
+    """The numbers of clusters to try, and whether one is to be chosen from them."""
+    k = range(2, max(3, min(9, rows))) if k is None else k
+    choosing, checked = isinstance(k, Iterable) and not isinstance(k, str), set()
+    for count in k if choosing else [k]:  # one at a time, as a range may be vast
         checked.add(check_count("k", count, 1 + choosing))
         if count > rows:
             raise GowerError(
@@ -134,7 +134,7 @@ def checked_counts(counts: Any, rows: int, choosing: bool) -> list[int]:
             )
     if not checked:
         raise GowerError("There is no k to choose from. Give some, as in range(2, 9).")
-    return sorted(checked)
+    return sorted(checked), choosing
 
 
 def _partition(
