@@ -148,6 +148,15 @@ def suggestion(name: Any, known: Iterable[Any]) -> str:
     return f"Choose from {listing(by_text.values(), 12)}."
 
 
+def refusal_of_row_weights(subject: str) -> list[Part]:
+    return [
+        f"{subject} counts every row once, and takes no ",
+        Option("row_weights"),
+        ". Leave that out, and ignore the column that holds them. Row weights work in clustering, "
+        "silhouettes, the report, principal coordinates, prediction and imputation.",
+    ]
+
+
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
     """Around the imports of an optional part, to say what to install."""

@@ -18,8 +18,8 @@ from ..table.row_labels import read_labels
 
 def labels_beside(table: Table, given: Any, called: str) -> tuple[Integers, list[Any]]:
     """As numbers from 0, and the label that each number stands for."""
-    if not _is_name(table, given):
-        _warn_of_order(table, given, called)
+    if not is_name(table, given):
+        warn_of_order(table, given, called)
         return read_labels(given, table.rows, called)
     if (gaps := table[given].gaps()).any():
         raise GowerError(
@@ -39,7 +39,7 @@ def prepare_beside(
     shows_metric: bool = True,
 ) -> tuple[Definition, Values]:
     """`prepare`, without the columns that the groupings name."""
-    named = [each for each in groupings if _is_name(table, each)]
+    named = [each for each in groupings if is_name(table, each)]
     declared = options.get("columns") or {}
     if metric is None and named and hasattr(declared, "items"):
         options = {**options, "columns": {**dict.fromkeys(named, "ignore"), **declared}}
@@ -48,15 +48,15 @@ def prepare_beside(
 
 def name_of(table: Table, given: Any) -> Any:
     """The column that a grouping names, or that it was taken from."""
-    return given if _is_name(table, given) else getattr(given, "name", None)
+    return given if is_name(table, given) else getattr(given, "name", None)
 
 
-def _is_name(table: Table, given: Any) -> bool:
+def is_name(table: Table, given: Any) -> bool:
     is_tuple = isinstance(given, tuple) and given in table.names
     return is_tuple or isinstance(given, str | int | np.integer)
 
 
-def _warn_of_order(table: Table, given: Any, called: str) -> None:
+def warn_of_order(table: Table, given: Any, called: str) -> None:
     index: Any = getattr(given, "index", None)
     if table.index is None or not hasattr(index, "is_unique"):
         return

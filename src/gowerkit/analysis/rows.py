@@ -19,9 +19,11 @@ class Rows:
     weights: Floats | None = None  # how many rows each stands for; None if each is one
 
     @classmethod
-    def of(cls, terms: list[Term], strata: Floats | None = None) -> Self:
+    def of(
+        cls, terms: list[Term], strata: Floats | None = None, weights: Floats | None = None
+    ) -> Self:
         """All rows of a table."""
-        return cls(terms, np.arange(terms[0].rows), strata)
+        return cls(terms, np.arange(terms[0].rows), strata, weights)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -43,6 +45,14 @@ class Rows:
         if len(blank) == len(self):
             raise GowerError("No row has a value in the columns that are compared.")
         return self.take(np.delete(np.arange(len(self)), blank)) if len(blank) else self
+
+    def counting(self) -> Self:
+        """Without the rows of weight 0."""
+        if self.weights is None or self.weights.all():
+            return self
+        if not self.weights.any():
+            raise GowerError("No row has both a weight above 0 and a value that is compared.")
+        return self.take(np.flatnonzero(self.weights))
 
     def unique(self) -> tuple[Self, Integers]:
         """The first of each set of identical rows, with their weight; and each row's set."""

@@ -31,6 +31,8 @@ class Job:
         self.is_formula = False  # it is literal on the frame that `gowerkit.read` gives
         self._others: list[pl.DataFrame] = []
         self._apart: list[str] = []
+        if options.row_weights:
+            self.set_apart([options.row_weights])
 
     def set_apart(self, names: list[str]) -> None:
         """Before the table is read: these columns get their types, and are not compared."""

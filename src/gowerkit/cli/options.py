@@ -59,6 +59,14 @@ def add_class_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_row_weights_option(parser: argparse.ArgumentParser, is_taken: bool) -> None:
+    """Every subcommand knows the option, so that one which cannot use it can say so."""
+    meaning = "how much each row counts; it is not compared"
+    parser.add_argument(
+        "--row-weights", metavar="COLUMN", help=meaning if is_taken else argparse.SUPPRESS
+    )
+
+
 def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="run on a Dask cluster; FILE is a Parquet folder"

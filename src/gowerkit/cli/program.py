@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .. import __version__
-from ..errors import GowerError, GowerNote
+from ..errors import GowerError, GowerNote, refusal_of_row_weights
 from .commands import COMMANDS
 from .messages import Messages, say
-from .options import add_scheduler_option, add_shared_options
+from .options import add_row_weights_option, add_scheduler_option, add_shared_options
 from .paths import InputPath, check_paths
 
 
@@ -48,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_options(subparser)
         if hasattr(command, "run_remotely"):
             add_scheduler_option(subparser)
+        add_row_weights_option(subparser, hasattr(command, "TAKES_ROW_WEIGHTS"))
         add_shared_options(subparser)
         subparser.set_defaults(command=command, scheduler=None)
     parser.epilog = "\n".join(["examples:", *first_examples])
@@ -63,6 +64,10 @@ def _announce_compiling() -> None:
 def _run(options: argparse.Namespace, messages: Messages) -> bool:
     """Whether a check that was asked for has found something."""
     check_paths(options)
+    if options.row_weights and not hasattr(options.command, "TAKES_ROW_WEIGHTS"):
+        raise GowerError(*refusal_of_row_weights("This command"))
+    if options.row_weights and options.scheduler:
+        raise GowerError(*refusal_of_row_weights("A run on a Dask cluster"))
     if messages.shows_progress:
         _announce_compiling()
     if options.scheduler:

@@ -18,6 +18,7 @@ from ..errors import (
     Place,
     declaration,
     listing,
+    refusal_of_row_weights,
     suggestion,
     warn,
 )
@@ -137,6 +138,8 @@ def given_or_learnt(
     for option in options.keys() - Options.__annotations__.keys():
         if option == "target":
             raise TypeError("Only fit takes a target. Pass metric=gowerkit.fit(table, target=...).")
+        if option in ("row_weights", "sample_weight"):
+            raise GowerError(*refusal_of_row_weights("This function"))
         known = [*Options.__annotations__, "metric", "threads", "progress"]
         raise TypeError(f"There is no option {option!r}. {suggestion(option, known)}")
     if metric is None:
