@@ -22,6 +22,10 @@ settings.load_profile("quick")
 PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rewrite", action="store_true", help="renew the docs' outputs and pictures")
+
+
 @pytest.fixture
 def penguins():
     return pd.read_csv(PENGUINS)

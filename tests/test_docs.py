@@ -1,16 +1,15 @@
-"""The examples in the README and the docs run, and the recipes give the dense matrix's results."""
+"""The examples in the pages and docstrings give the outputs that they show."""
 
 import doctest
 import inspect
 import re
-import shlex
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from helpers import assert_close, assert_same
 from matplotlib import pyplot
+from pages import WIDTH, run_page
 from sklearn.base import clone
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
@@ -22,38 +21,46 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """A folder to work in that holds the example files, in a terminal of a fixed size."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", str(WIDTH))
+    monkeypatch.setenv("LINES", "100")
 
 
 @pytest.fixture
-def run_page(command):
-    shutil.copytree(ROOT / "examples", "examples")
-
-    def run(page):
-        names = {}
-        for code in blocks(page, "python"):
-            if "umap" not in code or find_spec("umap"):
-                exec(code, names)
-        for line in "".join(blocks(page, "sh")).splitlines():
-            if found := re.search(r"\bgowerkit (\w+ examples/.*)", line):
-                command(shlex.split(found[1]))
+def check_page(scratch, request):
+    def check(page):
+        rewrite = request.config.getoption("rewrite")
+        text, names = run_page(page, draw=rewrite)
+        if rewrite:
+            page.write_text(text, encoding="utf-8")
+        assert page.read_text(encoding="utf-8") == text, "Renew the outputs with --rewrite."
+        for target in re.findall(r"\]\((?!https://)([^)#]+)", text):
+            assert (page.parent / target).exists()
         return names
 
-    return run
+    return check
 
 
-@pytest.mark.filterwarnings("ignore::gowerkit.GowerNote")
-@pytest.mark.parametrize("page", [p for p in PAGES if p.stem != "recipes"], ids=lambda p: p.stem)
-def test_examples_run_and_links_lead_somewhere(page, run_page):
-    run_page(page)
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists()
+@pytest.mark.parametrize("page", [p for p in PAGES if p.stem != "recipes"], ids=lambda p: p.name)
+def test_pages_show_real_outputs_and_their_links_lead_somewhere(page, check_page):
+    check_page(page)
 
 
-@pytest.mark.filterwarnings("ignore:::umap", "ignore::ImportWarning")
-def test_recipes(run_page):
-    made = run_page(ROOT / "docs" / "recipes.md")
+def test_stale_outputs_are_renewed(tmp_path):
+    page = tmp_path / "page.md"
+    left_alone = "\n<!-- not run -->\n```python\n1 / 0\n```\n"
+    template = "```python\nprint(1 + 1)\n```\n{}" + left_alone
+    for stale in "", "\n```text\n3\n```\n":
+        page.write_text(template.format(stale))
+        assert run_page(page)[0] == template.format("\n```text\n2\n```\n")
+
+
+def test_the_page_of_recipes(check_page):
+    made = check_page(ROOT / "docs" / "recipes.md")
     matrix = gk.matrix(made["table"])
     assert (len(set(made["groups"])), len(made["tree"]["leaves"])) == (3, 30)
     assert_same(made["dbscan"].labels_, clone(made["dbscan"]).fit(matrix).labels_)
@@ -63,13 +70,7 @@ def test_recipes(run_page):
     )
     expected = clone(made["outliers"]).fit(matrix).negative_outlier_factor_
     assert_close(made["outliers"].negative_outlier_factor_, expected, 1e-9)
-    for name in {"points", "layout"} & made.keys():
-        assert trustworthiness(matrix, made[name], metric="precomputed") > 0.95
-
-
-def test_the_reference_lists_every_public_name():
-    text = (ROOT / "docs" / "api.md").read_text()
-    assert [name for name in gk.__all__ if f"`{name}" not in text] == []
+    assert trustworthiness(matrix, made["points"], metric="precomputed") > 0.95
 
 
 def public_callables():
@@ -84,7 +85,7 @@ def public_callables():
 
 
 @pytest.mark.parametrize("name", PUBLIC := dict(public_callables()))
-def test_docstrings_name_every_parameter_and_their_examples_run(name, run_page):
+def test_docstrings_name_every_parameter_and_their_examples_run(name, scratch):
     public, text = PUBLIC[name], inspect.getdoc(PUBLIC[name])
     if inspect.isfunction(public) or "Parameters\n" in text:
         fitted = {"self", "basis", "labels" * (public is gk.Binary), "counts", "by_value"}

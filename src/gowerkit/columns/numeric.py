@@ -28,7 +28,7 @@ _FEWEST_ROWS, _GLANCE, _SQUEEZED = 10, 12, 0.2  # rules of thumb
 
 @dataclass(frozen=True, repr=False)
 class Numeric(Kind):
-    """Numbers, dates or durations. The partial distance is min(1, |a - b| / range).
+    """Numbers, dates or durations. The partial distance is `min(1, |a - b| / range)`.
 
     Parameters
     ----------
