@@ -1,6 +1,9 @@
 """Gower's distance in the slowest, plainest way, on dicts of lists with None for a gap."""
 
 import math
+import re
+import unicodedata
+from functools import cache
 
 import numpy as np
 
@@ -50,6 +53,18 @@ def ordinal(kind, fitted):
     return partial
 
 
+@cache
+def trigrams(text):
+    """For letters that Unicode takes apart into ASCII and accents."""
+    plain = unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode().lower()
+    words = [f"  {word} " for word in re.findall("[a-z0-9]+", plain)]
+    return {word[at : at + 3] for word in words for at in range(len(word) - 2)}
+
+
+def jaccard(a, b):
+    return len(a ^ b) / max(1, len(a | b))
+
+
 def partial_function(kind, fitted):
     """A function of two present values, which gives None where they cannot be compared."""
     match kind:
@@ -62,7 +77,9 @@ def partial_function(kind, fitted):
         case gk.Circular(period):
             return lambda a, b: min((a - b) % period, (b - a) % period) / (period / 2)
         case gk.Tags():
-            return lambda a, b: len({*a} ^ {*b}) / len({*a} | {*b}) if a or b else None
+            return lambda a, b: jaccard({*a}, {*b}) if a or b else None
+        case gk.Text():
+            return lambda a, b: jaccard(trigrams(a), trigrams(b))
         case gk.Shares():
             return lambda a, b: sum(abs(p - q) for p, q in zip(a, b, strict=True)) / 2
     return lambda a, b: float(a != b)

@@ -14,6 +14,10 @@ def tags(labels, most):
     return lambda r, n: [r.integers(labels, size=r.integers(most + 1)).tolist() for _ in range(n)]
 
 
+def texts(letters, longest):
+    return lambda r, n: ["".join(r.choice([*letters], r.integers(longest))) for _ in range(n)]
+
+
 def labels(count):
     return lambda r, n: [f"L{code}" for code in r.integers(count, size=n)]
 
@@ -42,6 +46,8 @@ SORTS = {
         gk.Tags(),
         lambda r, n: [[tag][: tag % 30] for tag in r.integers(900, size=n).tolist()],
     ),
+    "text": (gk.Text(), texts("aAéb -", 7)),
+    "text_in_lists": (gk.Text(), texts("abcdefgÉ1 ,", 40)),
     "shares": (None, lambda r, n: r.integers(3, size=n)),
 }
 

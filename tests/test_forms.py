@@ -72,7 +72,7 @@ def test_a_few_long_lists_do_not_widen_the_others():
     table = {name: long_and_short_lists(1000, random) for name in "ab"} | {"x": random.random(1000)}
     metric = gk.fit(table)
     terms = definition_of(metric).encode(definition_of(metric).read(read_table(table)))
-    assert [len(term.planes) for term in terms if term.lists is not None] == [6, 6]
+    assert [len(term.planes) for term in terms if term.lists is not None] == [3, 3]
     few = {name: cells[:100] for name, cells in table.items()}
     expected = reference.matrix(few, None, table, columns=metric.columns)
     expected = np.array(expected)

@@ -41,6 +41,7 @@ from .columns import Numeric as Numeric
 from .columns import Ordinal as Ordinal
 from .columns import Shares as Shares
 from .columns import Tags as Tags
+from .columns import Text as Text
 from .errors import GowerError as GowerError
 from .errors import GowerNote as GowerNote
 from .errors import GowerWarning as GowerWarning

@@ -98,7 +98,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         metric,
         "--kind",
         "COLUMN=KIND",
-        "numeric, log, nominal, binary, asymmetric, ordinal, ranks or podani",
+        "numeric, log, nominal, binary, asymmetric, ordinal, ranks, podani or text",
     )
     repeatable(metric, "--levels", "COLUMN=LOW,...,HIGH", "an ordinal column's order")
     repeatable(metric, "--range", "COLUMN=RANGE", "a number, a duration such as 30d, or iqr")

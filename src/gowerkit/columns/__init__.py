@@ -8,5 +8,6 @@ from .numeric import Numeric
 from .ordinal import Ordinal
 from .shares import Shares
 from .tags import Tags
+from .text import Text
 
-__all__ = ["Binary", "Circular", "Kind", "Nominal", "Numeric", "Ordinal", "Shares", "Tags"]
+__all__ = ["Binary", "Circular", "Kind", "Nominal", "Numeric", "Ordinal", "Shares", "Tags", "Text"]

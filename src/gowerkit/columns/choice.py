@@ -14,12 +14,13 @@ from .numeric import Numeric
 from .ordinal import Ordinal
 from .shares import Shares
 from .tags import Tags
+from .text import Text
 
 KINDS: dict[str, type[Kind]] = {
     kind.__name__.lower(): kind
-    for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Shares)
+    for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Text, Shares)
 }
-Word = Literal["numeric", "nominal", "binary", "asymmetric", "ordinal", "ranks", "tags", "ignore"]
+Word = Literal["numeric", "nominal", "binary", "asymmetric", "ordinal", "ranks", "tags", "text", "ignore"]
 Declared = Kind | Word
 IGNORE = "ignore"
 _NUMERIC = Numeric()
@@ -31,6 +32,7 @@ SHORTHANDS: dict[str, Kind | None] = {
     "ordinal": Ordinal(),
     "ranks": Ordinal(method="ranks"),
     "tags": Tags(),
+    "text": Text(),
     IGNORE: None,
 }
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..engine.terms import Mask, Term
 from ..errors import Place
-from ..table import Column, Labels, Name, Table
+from ..table import Column, Labels, Lists, Name, Table
 from ..table.values import TEXT
 from .phrases import commonest, telling_label
 
@@ -36,7 +36,7 @@ def lookup_coder(kind: "Kind", labels: Sequence[Any]) -> Coder | None:
 class Kind(ABC):
     """How one variable is compared. Fitting returns a copy with the scales filled in.
 
-    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags` and `Shares`.
+    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags`, `Text` and `Shares`.
 
     Examples
     --------
@@ -111,6 +111,10 @@ class Kind(ABC):
         column = table[source]
         is_measured = isinstance(column, Labels) and TEXT not in column.units
         return {None: column.numbers() if is_measured else column}
+
+    def tags(self, values: Any) -> Lists | None:
+        """The labels that each row holds, if it can hold several."""
+        return None
 
     def coder(self) -> Coder | None:
         """A short cut past `read` and `encode` for two single cells, if the kind has one."""

@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 64
+BLOCK = 16  # codes of a list that are compared at once: one cache line
+NO_CODE = 2**31 - 1
 
 
 def _cpu_features() -> str:
@@ -387,6 +389,24 @@ def join_parts(typing: Any, first: Any, last: Any) -> Any:
 def load_few(typing: Any, array: Any, offset: Any, width: Any) -> Any:
     """As `load`, but only as many lanes as the tuple `width` is long."""
     return LanesType(array.dtype, len(width))(array, types.intp, width), _loading(array, len(width))
+
+
+@intrinsic
+def count_common(typing: Any, x: Any, i: Any, y: Any, j: Any) -> Any:
+    """How many of the BLOCK codes from y[j] on are among those from x[i] on, but for NO_CODE."""
+    block = LanesType(x.dtype, BLOCK)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        codes = _loading(y, BLOCK)(context, builder, block(y, j), values[2:])
+        found = ir.VectorType(ir.IntType(1), BLOCK)(None)
+        for at in range(BLOCK):
+            place = values[0], builder.add(values[1], _I64(at))
+            code = _repeating(x)(context, builder, block(x, i), place)
+            found = builder.or_(found, builder.icmp_signed("==", codes, code))
+        found = builder.and_(found, builder.icmp_signed("!=", codes, codes.type([NO_CODE] * BLOCK)))
+        return builder.ctpop(builder.zext(builder.bitcast(found, ir.IntType(BLOCK)), _I64))
+
+    return types.int64(x, types.intp, y, types.intp), lower
 
 
 @intrinsic

@@ -32,7 +32,7 @@ class Panels(NamedTuple):
 class Slot(NamedTuple):
     """Where a term is kept, and what a plan needs to know of its values."""
 
-    term: Term  # without its planes
+    term: Term  # without its planes, and with the lists of all terms if it has any
     first_float: int
     floats: int  # 0 if the term is kept in bytes
     codes: int  # the plane of its bytes, if it is
@@ -41,6 +41,7 @@ class Slot(NamedTuple):
     high: float
     gaps: bool
     is_trait: bool
+    first_list: int  # where its own lists start
 
     def cheapest_form(self, other: "Slot") -> type[Form]:
         """For comparing this term with the same of another table."""
@@ -142,6 +143,8 @@ def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
     are_traits = [small and term.asymmetric for term, small in zip(terms, in_bytes, strict=True)]
     traits = sum(are_traits) if sum(are_traits) >= _FEWEST_TRAITS else 0
     next_codes = {True: 0, False: traits}
+    held = [term.lists for term in terms if term.lists is not None]
+    lists, next_list = np.concatenate(held) if held[1:] else next(iter(held), None), 0
     slots, next_float, next_state = [], 0, all_present + 1 + -(-traits // 8)
     for term, small, is_trait in zip(terms, in_bytes, are_traits, strict=True):
         low, high, gaps = extent(term.planes[0])
@@ -160,10 +163,11 @@ def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
             term.asymmetric,
             0,
             term.fill,
-            term.lists,
+            None if term.lists is None else lists,
         )
         code = next_codes[is_trait]
-        slots.append(Slot(bare, next_float, floats, code, states, low, high, gaps, is_trait))
+        slots.append(Slot(bare, next_float, floats, code, states, low, high, gaps, is_trait, next_list))
+        next_list += 0 if term.lists is None else len(term.lists)
         next_codes[is_trait] += small
         next_float += floats
     return slots, next_float, next_state

@@ -24,7 +24,7 @@ _FACTOR = np.dtype(
 )
 _FILL = np.dtype([("offset", "i4"), ("steps", "u4")], align=True)
 _STATE = np.dtype([("x", "i8"), ("y", "i8"), ("presence", "f8")], align=True)
-_NO_LISTS = np.empty(0)
+_NO_LISTS = np.empty(0, np.int32)
 
 
 class Plan(NamedTuple):
@@ -35,8 +35,8 @@ class Plan(NamedTuple):
     fills: NDArray[Any]  # of those that have one and count it
     runs: NDArray[Any]  # of the terms kept in floats
     factors: NDArray[Any]  # one for each of those; a run covers factors[start:stop]
-    x_lists: Floats  # of all the terms, which each find theirs from their factor
-    y_lists: Floats
+    x_lists: NDArray[np.int32]  # of all the terms, which each find theirs from their factor
+    y_lists: NDArray[np.int32]
     presence: float  # the part of the denominator that is the same for all pairs
     states: NDArray[Any]  # the other terms of the denominator
     unit_states: int  # how many of these, listed first, have a presence of 1
@@ -89,24 +89,21 @@ def plan_for(x: list[Slot], y: list[Slot], as_bits: bool = True) -> Plan:
     )
 
 
-def _lists(slots: list[Slot]) -> Floats:
-    held = [slot.term.lists for slot in slots if slot.term.lists is not None]
-    return np.concatenate(held) if len(held) > 1 else held[0] if held else _NO_LISTS
+def _lists(slots: list[Slot]) -> NDArray[np.int32]:
+    return next((slot.term.lists for slot in slots if slot.term.lists is not None), _NO_LISTS)
 
 
 def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[Any]]:
     runs: list[list[int]] = []
     factors: list[tuple[float, ...]] = []
-    starts = 0, 0
     for a, b in pairs:
         if not a.floats:
             continue
         shape = [SCORED_FORMS.index(a.cheapest_form(b)), a.floats, b.floats]
         if not runs or runs[-1][:3] != shape:
             runs.append([*shape, a.first_float * LANES, b.first_float * LANES, len(factors), 0])
+        starts = a.first_list, b.first_list
         factors.append((a.term.cap, a.term.weight / a.term.cap, a.term.fill or 0.0, *starts))
-        if a.term.lists is not None and b.term.lists is not None:
-            starts = starts[0] + len(a.term.lists), starts[1] + len(b.term.lists)
         runs[-1][-1] = len(factors)
     return np.array([tuple(run) for run in runs], _RUN), np.array(factors, _FACTOR)
 

@@ -35,8 +35,8 @@ class Term:
     asymmetric: bool = False  # 0 in the first plane marks an absence
     codes: int = 1  # the highest code that a label can have, here or in a table compared with this
     fill: float | None = None  # the gap beside a missing value; None if that is not compared
-    # Values too long for planes, each after its length. The second plane then has their starts.
-    lists: Floats | None = None
+    # Values too long for planes, end to end. The second plane then has their starts.
+    lists: NDArray[np.int32] | None = None
 
     @property
     def rows(self) -> int:
@@ -89,7 +89,7 @@ def stack_terms(first: list[Term], second: list[Term]) -> list[Term]:
     stacked = []
     for a, b in zip(first, second, strict=True):
         wider = max(a, b, key=lambda term: len(term.planes))
-        planes = np.full((len(wider.planes), a.rows + b.rows), wider.form.padding)
+        planes = np.zeros((len(wider.planes), a.rows + b.rows))
         planes[: len(a.planes), : a.rows] = a.planes
         planes[: len(b.planes), a.rows :] = b.planes
         lists = None

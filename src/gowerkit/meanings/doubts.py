@@ -21,6 +21,7 @@ from ..table.table import Name, Table
 from .identifiers import (
     FEWEST_ROWS,
     JUDGED_ROWS,
+    is_free_text,
     is_named_as_key,
     is_named_as_phone,
     why_identifier,
@@ -81,6 +82,8 @@ def warn_of_doubts(table: Table, names: Iterable[Name]) -> dict[Name, str]:
     parts: list[Part] = [Place(name), f" {doubts[name]}. "]
     parts += ["Convert it, or leave" if held_as_text(column) else "Leave", " it out with "]
     parts += [Option("ignore", name, python=f"columns={{{name!r}: 'ignore'}}"), "; "]
+    if is_free_text(name, column) and not held_as_text(column):
+        parts += [declaration("text", name), " compares its spelling, and "]
     parts += [declaration(plain_kind(column), name), " keeps it as it is."]
     parts += [f" Column {other!r} {doubts[other]}." for other in others[:4]]
     parts += [f" Also check {listing(others[4:])}."] if others[4:] else []
@@ -100,7 +103,7 @@ def find_identifiers(table: Table, names: list[Name], has_others: bool) -> dict[
         first = np.arange(JUDGED_ROWS)
         columns = {name: column.take(first).compact() for name, column in columns.items()}
     found = {
-        name: plain_kind(column)
+        name: "text" if is_free_text(name, column) else plain_kind(column)
         for name, column in columns.items()
         if why_identifier(name, column)
         and (is_named_as_key(name) or is_named_as_phone(name) or not held_as_text(column))
@@ -139,11 +142,11 @@ def refuse_distances(table: Table) -> None:
 
 def note_identifiers(found: dict[Name, str]) -> None:
     if found:
-        first = next(iter(found))
+        first = next((name for name in found if found[name] == "text"), next(iter(found)))
         what, back = ("an identifier", "it") if len(found) == 1 else ("identifiers", "one")
         warn(
             f"Left out {listing(found, 30)} as {what}; ",
             declaration(found[first], first),
-            f" brings {back} back.",
+            f" brings {back} back" + ", compared by its spelling" * (found[first] == "text") + ".",
             category=GowerNote,
         )

@@ -63,6 +63,12 @@ def why_identifier(name: Name, column: Column) -> str | None:
     return "it holds free comments" if _are_comments(role, column) else _labels(role, column)
 
 
+def is_free_text(name: Name, column: Column) -> bool:
+    """Whether an identifier is a name, title or remark, whose spellings can be close."""
+    is_text = isinstance(column, Labels) and column.units == {TEXT}
+    return is_text and _role(name) not in (_KEY, _SERIAL, _PHONE)
+
+
 def is_named_as_phone(name: Name) -> bool:
     return _role(name) is _PHONE
 

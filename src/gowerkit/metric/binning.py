@@ -102,10 +102,12 @@ class HasTag(Feature):
     def bins(self) -> int:
         return 2
 
-    def codes(self, kind: Kind, values: Lists) -> Codes:
-        codes, members = -values.gaps().view(np.int8), values.members
+    def codes(self, kind: Kind, values: Any) -> Codes:
+        if (tags := kind.tags(values)) is None:
+            raise ValueError(f"{self.name!r} holds no tags")
+        codes, members = -tags.gaps().view(np.int8), tags.members
         if self.tag in members.positions:
-            rows = np.repeat(np.arange(len(values)), values.sizes.clip(0))
+            rows = np.repeat(np.arange(len(tags)), tags.sizes.clip(0))
             codes[rows[members.codes == members.positions[self.tag]]] = 1
         return codes
 
@@ -119,8 +121,8 @@ def choose_features(
     """From a sample of so many rows. A variable that tells none of them apart gets no feature."""
     fewest, features = fewest_holders(rows), list[Feature]()
     for name, own in values.items():
-        if isinstance(own, Lists):
-            tags = common_labels(own.distinct_members()[1], fewest, _MOST_TAGS)
+        if (held := kinds[name].tags(own)) is not None:
+            tags = common_labels(held.distinct_members()[1], fewest, _MOST_TAGS)
             features += [HasTag(name, tag) for tag in tags]
         elif kinds[name].is_categorical:
             labels = common_labels(own, fewest, _MOST_LABELS)

@@ -10,6 +10,7 @@ from ..._util.sampling import fixed_sample
 from ...columns.phrases import shares_compared
 from ...engine.terms import Floats, Integers, Mask
 from ...metric.binning import Codes, Intervals, choose_features
+from ...columns.tags import Tagged
 from ...table import Lists, Name
 from .medoids import sample_members
 from .method import Data
@@ -200,7 +201,7 @@ class _Describer:
             return shares_compared("missing in", lacking, gaps.overall)
         if not own or 1 - lacking < _FEWEST_KNOWN:
             return None
-        if isinstance(self.data.values[name], Lists):  # a tag's share is of all rows
+        if isinstance(kind, Tagged):  # a tag's share is of all rows
             return kind.contrast(own, self._everyone, name)
         if lacking >= _MANY_GAPS:
             own = own.take(np.flatnonzero(~gaps.of_row[self._members[cluster]]))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from ..lanes import BLOCK, NO_CODE
 from .runtime import SIMULATED, device_function
 
 
@@ -79,6 +80,16 @@ def in_lane(source: Any, offset: int, at: int) -> Any:
 @device_function
 def with_lane(old: Any, at: int, value: Any) -> Any:
     return value
+
+
+@device_function
+def count_common(x: Any, i: int, y: Any, j: int) -> int:
+    """Both blocks are in order, so a thread merges them."""
+    count, x_end, y_end = 0, i + BLOCK, j + BLOCK
+    while i < x_end and j < y_end and x[i] != NO_CODE and y[j] != NO_CODE:
+        a, b = x[i], y[j]
+        count, i, j = count + int(a == b), i + int(a <= b), j + int(b <= a)
+    return count
 
 
 @device_function

@@ -69,7 +69,6 @@ class Form:
     has_last = False  # the second plane is where a value's stretch ends
     on_a_line = True  # else sums and means must score pairs
     bend = -1.0
-    padding = 0.0  # of the planes that one table has and another lacks
     summed_as: ClassVar[type["Form"] | None] = None  # if the values choose between two forms
 
     @staticmethod

@@ -7,7 +7,10 @@ import numpy as np
 from ..arrays import Floats
 from ..jit import helper, inline
 from ..lanes import (
+    BLOCK,
     LANES,
+    NO_CODE,
+    count_common,
     Lanes,
     as_words,
     count_ones,
@@ -24,7 +27,7 @@ from ..lanes import (
 )
 from .form import Form, or_fill
 
-_CODES = 3  # the first plane of a list's members
+_WORD = 2 * LANES  # the offset of a list's word
 
 
 class BitSet(Form):
@@ -57,70 +60,52 @@ class BitSet(Form):
 
 
 class ListSet(BitSet):
-    """After the size come a start in the term's `lists`, a word with a bit for each member modulo
-    64, and the members' codes. A long set has a start and no codes, and a short one the reverse."""
+    """After the size come the start of the set's list in the term's `lists`, and a word with a bit
+    for each member modulo 64.
 
-    padding = np.nan
+    A list holds the members' codes in order. Then NO_CODE, once at least, fills up its last block.
+    """
+
     summed_as = BitSet
 
     @staticmethod
     @inline
     def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
         shared = spread_part(0)
-        for y_plane in range(_CODES, run.y_planes):
-            member = read(y, j + y_plane * LANES)
-            for x_plane in range(_CODES, run.x_planes):
-                shared = where(read(x, i + x_plane * LANES) == member, shared + 1, shared)
-        a, b = read(x, i + LANES), read(y, j + LANES)
-        long = to_bits((a == a) | (b == b))
-        while long:
-            at = lowest_bit(long)
-            long &= long - 1
-            ours = in_lane(x, i, at), run.x_planes, lists[0], factor.x_lists
-            count = _shared_with_long(
-                ours, (in_lane(y, j, at), run.y_planes, lists[1], factor.y_lists)
-            )
-            shared = with_lane(shared, at, count)
+        may_share = to_bits((as_words(read(x, i + _WORD)) & as_words(read(y, j + _WORD))) != 0)
+        while may_share:
+            at = lowest_bit(may_share)
+            may_share &= may_share - 1
+            one, other = _start(x, i, at, factor.x_lists), _start(y, j, at, factor.y_lists)
+            shared = with_lane(shared, at, _count_shared(lists[0], one, lists[1], other))
         return _jaccard(read(x, i), read(y, j), to_floats(shared), factor)
 
     @staticmethod
     @inline
     def words(first: Lanes, floats: Floats, start: int, planes: int) -> Lanes:
-        return as_words(load(floats, start + 2 * LANES))
+        return as_words(load(floats, start + _WORD))
 
     @staticmethod
     def cost(x_planes: int, y_planes: int) -> float:
-        return 1.4 * (x_planes - _CODES + 1) * (y_planes - _CODES + 1)
-
-
-@helper
-def _shared_with_long(one: Any, other: Any) -> int:
-    """Each set is an array with its offset, its planes, and the lists with its term's start."""
-    if _start_of(one) != _start_of(one):
-        one, other = other, one
-    ((floats, offset), planes, lists, _), start, count = other, _start_of(other), 0
-    for at in range(planes - _CODES if start != start else int(lists[int(start)])):
-        if start != start:
-            code = floats.flat[offset + (_CODES + at) * LANES]
-        else:
-            code = lists[int(start) + 1 + at]
-        count += _holds(one[2], int(_start_of(one)), code)
-    return count
+        return 100.0
 
 
 @inline
-def _start_of(members: Any) -> Any:
-    (floats, offset), _, _, first = members
-    return floats.flat[offset + LANES] + first
+def _start(source: Any, offset: int, at: int, first: float) -> int:
+    floats, place = in_lane(source, offset + LANES, at)
+    return int(floats.flat[place] + first)
 
 
 @inline
-def _holds(lists: Floats, start: int, code: float) -> int:
-    low, size = start + 1, int(lists[start])
-    while size > 1:
-        half = size >> 1
-        low, size = low + half * int(lists[np.uintp(low + half)] <= code), size - half
-    return int(lists[np.uintp(low)] == code)
+def _count_shared(x: Any, i: int, y: Any, j: int) -> int:
+    """Merges two lists a block at a time."""
+    count = 0
+    while True:
+        count += count_common(x, i, y, j)
+        a, b = x[np.uintp(i + BLOCK - 1)], y[np.uintp(j + BLOCK - 1)]
+        if a == NO_CODE and b == NO_CODE:
+            return count
+        i, j = i + BLOCK * int(a <= b), j + BLOCK * int(b <= a)
 
 
 @inline
