@@ -20,7 +20,9 @@ KINDS: dict[str, type[Kind]] = {
     kind.__name__.lower(): kind
     for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Text, Shares)
 }
-Word = Literal["numeric", "nominal", "binary", "asymmetric", "ordinal", "ranks", "tags", "text", "ignore"]
+Word = Literal[
+    "numeric", "nominal", "binary", "asymmetric", "ordinal", "ranks", "tags", "text", "ignore"
+]
 Declared = Kind | Word
 IGNORE = "ignore"
 _NUMERIC = Numeric()

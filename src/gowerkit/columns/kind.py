@@ -36,7 +36,8 @@ def lookup_coder(kind: "Kind", labels: Sequence[Any]) -> Coder | None:
 class Kind(ABC):
     """How one variable is compared. Fitting returns a copy with the scales filled in.
 
-    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags`, `Text` and `Shares`.
+    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags`, `Text` and
+    `Shares`.
 
     Examples
     --------

@@ -8,13 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._util.machine import require_memory
-from ..engine import forms
-from ..engine.terms import Floats, Integers, Term
+from ..engine.terms import Term
 from ..errors import GowerError, Option, Place
 from ..table import Column, Labels, Lists, Name, Table
 from ..table.arrays import from_cells
-from ..table.column import count_within, refuse
+from ..table.column import refuse
 from .kind import Kind
 from .nominal import check_same_sort
 from .phrases import commonest, telling_label
@@ -96,7 +94,10 @@ class Tags(Tagged):
 
     def encode(self, values: Lists, reference: Lists | None = None) -> list[Term]:
         rows, members = values.distinct_members()
-        codes, known = members.codes, len((values if reference is None else reference).members.values)
+        codes, known = (
+            members.codes,
+            len((values if reference is None else reference).members.values),
+        )
         if reference is not None:
             check_same_sort(values.members, reference.members)
             codes = values.members.find(reference.members.positions, -1)[codes]

@@ -5,7 +5,7 @@ A trigram's key is its three code points side by side in one integer.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +76,7 @@ def _find_trigrams(
     for character in characters:
         in_word = character > SPACE
         if in_word or last_two != _WORD_START:
-            key = last_two << _BITS | max(np.int64(character), SPACE)
+            key: Any = last_two << _BITS | (np.int64(character) if in_word else SPACE)
             slot = np.int64(np.uint64(key) * MIXER >> np.uint64(33)) & (len(slots) - 1)
             while slots[slot] >= 0 and keys[slots[slot]] != key:
                 slot = (slot + 1) & (len(slots) - 1)

@@ -166,7 +166,9 @@ def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
             None if term.lists is None else lists,
         )
         code = next_codes[is_trait]
-        slots.append(Slot(bare, next_float, floats, code, states, low, high, gaps, is_trait, next_list))
+        slots.append(
+            Slot(bare, next_float, floats, code, states, low, high, gaps, is_trait, next_list)
+        )
         next_list += 0 if term.lists is None else len(term.lists)
         next_codes[is_trait] += small
         next_float += floats

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .forms import SCORED_FORMS
 from .lanes import LANES
 from .layout import Packed, Slot
-from .terms import FILL_STEPS, Floats
+from .terms import FILL_STEPS
 
 # Neighbouring terms that take the same instructions. x and y are offsets within a panel.
 _RUN = np.dtype(

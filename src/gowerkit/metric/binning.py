@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..columns import Kind
 from ..columns.phrases import fewest_holders
 from ..engine.terms import Floats, Integers
-from ..table import Labels, Lists, Name
+from ..table import Labels, Name
 from ..table.values import Label
 from .encoding import Values
 from .modes import valleys

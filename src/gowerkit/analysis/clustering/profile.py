@@ -8,10 +8,10 @@ import numpy as np
 from ..._util.result_table import ResultTable
 from ..._util.sampling import fixed_sample
 from ...columns.phrases import shares_compared
+from ...columns.tags import Tagged
 from ...engine.terms import Floats, Integers, Mask
 from ...metric.binning import Codes, Intervals, choose_features
-from ...columns.tags import Tagged
-from ...table import Lists, Name
+from ...table import Name
 from .medoids import sample_members
 from .method import Data
 

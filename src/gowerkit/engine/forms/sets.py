@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..jit import helper, inline
+from ..jit import inline
 from ..lanes import (
     BLOCK,
     LANES,
     NO_CODE,
-    count_common,
     Lanes,
     as_words,
+    count_common,
     count_ones,
     in_lane,
     load,
@@ -22,7 +22,6 @@ from ..lanes import (
     spread_part,
     to_bits,
     to_floats,
-    where,
     with_lane,
 )
 from .form import Form, or_fill
@@ -99,7 +98,7 @@ def _start(source: Any, offset: int, at: int, first: float) -> int:
 @inline
 def _count_shared(x: Any, i: int, y: Any, j: int) -> int:
     """Merges two lists a block at a time."""
-    count = 0
+    count: int = 0
     while True:
         count += count_common(x, i, y, j)
         a, b = x[np.uintp(i + BLOCK - 1)], y[np.uintp(j + BLOCK - 1)]
