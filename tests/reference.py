@@ -65,6 +65,27 @@ def jaccard(a, b):
     return len(a ^ b) / max(1, len(a | b))
 
 
+def kilometres(a, b):
+    """Between two (latitude, longitude), by Vincenty's formula for a sphere."""
+    (p, q), east = map(math.radians, (a[0], b[0])), math.radians(b[1] - a[1])
+    across = math.cos(q) * math.sin(east)
+    along = math.cos(p) * math.sin(q) - math.sin(p) * math.cos(q) * math.cos(east)
+    cosine = math.sin(p) * math.sin(q) + math.cos(p) * math.cos(q) * math.cos(east)
+    return 6371.0088 * math.atan2(math.hypot(across, along), cosine)
+
+
+def location(kind, fitted):
+    """The library's default range, checked against the greatest distance."""
+    width = kind.range
+    if width is None:
+        places = set(known(fitted))
+        table = dict(zip(kind.sources(""), zip(*places or [(0, 0)], strict=True), strict=True))
+        width = gk.fit({n: list(v) for n, v in table.items()}, {"": kind}).columns[""].range
+        greatest = max((kilometres(a, b) for a in places for b in places), default=0)
+        assert 0.95 * greatest - 1e-9 <= width <= greatest + 1e-9
+    return lambda a, b: capped(kilometres(a, b), width, kilometres(a, b) < 1e-9)
+
+
 def partial_function(kind, fitted):
     """A function of two present values, which gives None where they cannot be compared."""
     match kind:
@@ -80,12 +101,17 @@ def partial_function(kind, fitted):
             return lambda a, b: jaccard({*a}, {*b}) if a or b else None
         case gk.Text():
             return lambda a, b: jaccard(trigrams(a), trigrams(b))
+        case gk.Location():
+            return location(kind, fitted)
         case gk.Shares():
             return lambda a, b: sum(abs(p - q) for p, q in zip(a, b, strict=True)) / 2
     return lambda a, b: float(a != b)
 
 
 def values_of(table, name, kind):
+    if isinstance(kind, gk.Location):
+        places = zip(table[kind.latitude], table[kind.longitude], strict=True)
+        return [None if None in place else place for place in places]
     if not isinstance(kind, gk.Shares):
         return table[name]
     rows = zip(*(table[column] for column in kind.columns), strict=True)

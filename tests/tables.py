@@ -49,6 +49,8 @@ SORTS = {
     "text": (gk.Text(), texts("aAéb -", 7)),
     "text_in_lists": (gk.Text(), texts("abcdefgÉ1 ,", 40)),
     "shares": (None, lambda r, n: r.integers(3, size=n)),
+    "places": (gk.Location(0, 1), lambda r, n: r.integers(-6, 7, n) * 15),
+    "near_places": (gk.Location(0, 1, 150), lambda r, n: r.normal(60, 1, n)),
 }
 
 
@@ -72,6 +74,8 @@ def random_case(rows, sorts=tuple(SORTS), gaps=0.0, seed=0, **options):
         kind, draw = SORTS[sort]
         name = f"{sort}{number}"
         columns[name] = kind or gk.Shares([name + part for part in "abc"])
+        if isinstance(kind, gk.Location):
+            columns[name] = gk.Location(name + "north", name + "east", kind.range)
         for source in columns[name].sources(name):
             values = draw(random, rows)
             values = values if isinstance(values, list) else values.tolist()

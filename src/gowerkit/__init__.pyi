@@ -36,6 +36,7 @@ from .analysis.silhouettes import silhouette as silhouette
 from .columns import Binary as Binary
 from .columns import Circular as Circular
 from .columns import Kind as Kind
+from .columns import Location as Location
 from .columns import Nominal as Nominal
 from .columns import Numeric as Numeric
 from .columns import Ordinal as Ordinal

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from .. import Binary, Circular, Kind, Numeric, Ordinal, Shares, Tags
+from .. import Binary, Circular, Kind, Location, Numeric, Ordinal, Shares, Tags
 from .._internal import SHORTHANDS
 from ..errors import GowerError, suggestion
 from ..typing import Options
@@ -47,9 +47,13 @@ def _columns(options: Namespace, names: Collection[str]) -> dict[str, Any]:
         if word not in _KINDS:
             raise GowerError(f"--kind {name}: {word!r} is not a kind. {suggestion(word, _KINDS)}")
         columns[name] = _KINDS[word] or "ignore"
+    for name, text in options.location:
+        if len(pair := names_in(text, ())) != 2:
+            raise GowerError(f"--location {name}: give two columns, as in {name}=lat,lon.")
+        columns[name] = Location(*pair)
     for name, kind, field in _refinements(options, names):
         earlier = columns.setdefault(name, kind)
-        if type(earlier) is not type(kind):
+        if type(earlier) is not type(kind) and (type(earlier), field) != (Location, "range"):
             raise GowerError(f"Column {name!r} is declared as two different kinds. Keep one.")
         columns[name] = replace(earlier, **{field: getattr(kind, field)})
     ignored = (name for text in options.ignore for name in names_in(text, names))

@@ -106,6 +106,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     repeatable(metric, "--period", "COLUMN=PERIOD", "a circular column, such as hour=24")
     repeatable(metric, "--tags", "COLUMN=SEPARATOR", "a column of several labels a cell")
     repeatable(metric, "--shares", "NAME=COLUMN,...", "columns that divide a whole")
+    repeatable(metric, "--location", "NAME=LATITUDE,LONGITUDE", "a place; its --range is in km")
     repeatable(metric, "--group", "NAME=COLUMN,...", "columns that count as one")
     repeatable(metric, "--weight", "COLUMN=WEIGHT", "default: 1")
     metric.add_argument(

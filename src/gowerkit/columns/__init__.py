@@ -3,6 +3,7 @@
 from .binary import Binary
 from .circular import Circular
 from .kind import Kind
+from .location import Location
 from .nominal import Nominal
 from .numeric import Numeric
 from .ordinal import Ordinal
@@ -10,4 +11,15 @@ from .shares import Shares
 from .tags import Tags
 from .text import Text
 
-__all__ = ["Binary", "Circular", "Kind", "Nominal", "Numeric", "Ordinal", "Shares", "Tags", "Text"]
+__all__ = [
+    "Binary",
+    "Circular",
+    "Kind",
+    "Location",
+    "Nominal",
+    "Numeric",
+    "Ordinal",
+    "Shares",
+    "Tags",
+    "Text",
+]

@@ -9,6 +9,7 @@ from ..table.values import BOOLEAN, TEXT
 from .binary import Binary
 from .circular import Circular
 from .kind import Kind
+from .location import Location
 from .nominal import Nominal, check_same_sort
 from .numeric import Numeric
 from .ordinal import Ordinal
@@ -18,7 +19,7 @@ from .text import Text
 
 KINDS: dict[str, type[Kind]] = {
     kind.__name__.lower(): kind
-    for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Text, Shares)
+    for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Text, Shares, Location)
 }
 Word = Literal[
     "numeric", "nominal", "binary", "asymmetric", "ordinal", "ranks", "tags", "text", "ignore"

@@ -36,8 +36,8 @@ def lookup_coder(kind: "Kind", labels: Sequence[Any]) -> Coder | None:
 class Kind(ABC):
     """How one variable is compared. Fitting returns a copy with the scales filled in.
 
-    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags`, `Text` and
-    `Shares`.
+    The kinds are `Numeric`, `Nominal`, `Binary`, `Ordinal`, `Circular`, `Tags`, `Text`, `Shares`
+    and `Location`.
 
     Examples
     --------
@@ -87,6 +87,10 @@ class Kind(ABC):
         """A short column that `fit` learns the same from, for a table that comes in pieces."""
         return column.take(np.array([column.gaps().argmin()])).compact()
 
+    def digests(self, table: Table, name: Name) -> dict[Name, Column]:
+        """The digest of each of `sources`."""
+        return {source: self.digest(table[source]) for source in self.sources(name)}
+
     def lacks(self) -> str | None:
         """What must be given or fitted before the kind can be used, if anything."""
         return None
@@ -98,6 +102,10 @@ class Kind(ABC):
         `reference` is the variable's values in the table that these will be compared with.
         The terms need only be comparable with that table's, or among themselves without one.
         """
+
+    def lines(self, values: Any) -> list[Term]:
+        """Terms whose first planes can each be cut into intervals."""
+        return self.encode(values)
 
     def fingerprints(self, values: Any, term: Term) -> NDArray[Any]:
         """A number for each row that tells the term's values apart. If they lie on no line, it

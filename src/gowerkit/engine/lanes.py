@@ -149,6 +149,13 @@ def magnitude(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def square_root(typing: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda context, builder, _, values: _call(
+        builder, f"llvm.sqrt.v{lanes.count}f64", values[0].type, *values
+    )
+
+
+@intrinsic
 def previous(typing: Any, lanes: Any) -> Any:
     """Unsigned integers less 1, so that 0 wraps round to the highest."""
     return lanes(lanes), lambda context, builder, _, values: builder.sub(

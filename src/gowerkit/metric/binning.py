@@ -62,7 +62,7 @@ class Intervals(Feature):
         )
 
     def points(self, kind: Kind, values: Any) -> Floats:
-        return kind.encode(values)[self.term].planes[0]
+        return kind.lines(values)[self.term].planes[0]
 
     def codes(self, kind: Kind, values: Any) -> Codes:
         points = np.ascontiguousarray(self.points(kind, values))
@@ -154,14 +154,16 @@ def common_labels(labels: Labels, fewest: int, most: int) -> tuple[Label, ...]:
 
 def _intervals(name: Name, kind: Kind, values: Any, fewest: int, with_modes: bool) -> list[Feature]:
     features: list[Feature] = []
-    for number, term in enumerate(kind.encode(values)):
+    for number, term in enumerate(kind.lines(values)):
         ordered = np.sort(term.planes[0][~term.missing()])
         if term.form.is_label or not len(ordered) or ordered[0] == ordered[-1]:
             continue
         places, depth = valleys(ordered) if with_modes else (ordered[:0], 0.0)
         dips = round_edges(ordered, np.searchsorted(ordered, places))
         cuts = np.append(_cuts(ordered, fewest), np.searchsorted(ordered, dips, "right"))
-        period = None if term.form.is_ordered else 2 * term.cap
+        # Values within half a circle have two ends, as those on a line do.
+        has_ends = term.form.is_ordered or ordered[-1] - ordered[0] < term.cap
+        period = None if has_ends else 2 * term.cap
         features.append(Intervals(name, number, round_edges(ordered, np.unique(cuts)), period))
         features += [Modes(name, number, dips, depth=depth)] if dips and not period else []
     return features

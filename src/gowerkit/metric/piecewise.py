@@ -43,7 +43,7 @@ def digest(piece: Table, columns: Any, meanings: Meanings) -> Table:
     digests = dict[Name, Column]()
     for name, kind in choose_kinds([piece], columns).items():
         kind.read(piece, name)  # so that a fault is reported with its row
-        digests |= {source: kind.digest(piece[source]) for source in kind.sources(name)}
+        digests |= kind.digests(piece, name)
     return Table(piece.names, 1, digests.__getitem__, piece.title)
 
 

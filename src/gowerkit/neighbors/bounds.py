@@ -13,7 +13,17 @@ from numpy.typing import NDArray
 from ..engine.forms import FORMS, Complete
 from ..engine.jit import helper, inline, switch
 from ..engine.kernel import presence
-from ..engine.lanes import LANES, Lanes, load, multiply_add, spread, store, to_floats, where
+from ..engine.lanes import (
+    LANES,
+    Lanes,
+    load,
+    multiply_add,
+    spread,
+    square_root,
+    store,
+    to_floats,
+    where,
+)
 from ..engine.layout import Packed, Panels, Slot, aligned
 from ..engine.plan import Plan
 from ..engine.terms import MISSING, Floats
@@ -25,11 +35,13 @@ BOX = np.dtype([("low", "f8"), ("high", "f8"), ("lacking", "i8"), ("ceiling", "f
 _BOUND_TERM = np.dtype(
     [
         *((name, "i8") for name in ("form", "shortcut", "first_float", "floats", "last", "codes")),
+        *((name, "i8") for name in ("first_axis", "stop_axis")),  # the entries of further axes
         *((name, "f8") for name in ("cap", "scale", "fill", "slack")),
     ],
     align=True,
 )
-_NONE, _COMPLETE, _FEW_LABELS = range(3)  # shortcuts; up to 64 labels each have their own bit
+# Shortcuts. Up to 64 labels each have their own bit, and a further axis adds nothing itself.
+_NONE, _COMPLETE, _FEW_LABELS, _AXIS = range(4)
 
 _least_gap = switch([form.least_gap for form in FORMS])
 _words = switch([form.words for form in FORMS])
@@ -49,12 +61,18 @@ class PanelValues(NamedTuple):
 
 
 def make_bound_terms(queries: Packed, table: Packed) -> NDArray[Any]:
-    """For each term, where the queries keep it and how to bound it."""
-    pairs = zip(queries.slots, table.slots, strict=True)
-    return np.array([_bound_term(*pair) for pair in pairs], _BOUND_TERM)
+    """For each term, where the queries keep it and how to bound it. After the terms come the
+    further axes of those that have several, so that each axis gets a box."""
+    terms, axes = [], list[tuple[Any, ...]]()
+    for a, b in zip(queries.slots, table.slots, strict=True):
+        first = len(table.slots) + len(axes)
+        for plane in range(a.first_float + 1, a.first_float + a.term.form.axes):
+            axes.append((0, _AXIS, plane, 1, *np.zeros((), _BOUND_TERM).item()[4:]))
+        terms.append(_bound_term(a, b, (first, len(table.slots) + len(axes))))
+    return np.array(terms + axes, _BOUND_TERM)
 
 
-def _bound_term(a: Slot, b: Slot) -> tuple[Any, ...]:
+def _bound_term(a: Slot, b: Slot, axes: tuple[int, int]) -> tuple[Any, ...]:
     term, form, shortcut = a.term, a.cheapest_form(b), _NONE
     if form is Complete:
         shortcut = _COMPLETE
@@ -62,7 +80,7 @@ def _bound_term(a: Slot, b: Slot) -> tuple[Any, ...]:
         shortcut = _FEW_LABELS
     number = FORMS.index(form if form in FORMS else term.form)
     fill = (term.fill or 0.0) if a.gaps else 0.0
-    places = a.first_float, a.floats, form.has_last, a.codes
+    places = a.first_float, a.floats, form.has_last, a.codes, *axes
     return number, shortcut, *places, term.cap, term.weight / term.cap, fill, form.slack(a, b)
 
 
@@ -110,6 +128,18 @@ def bound(
                 total = where(first == first, total, filled)
         elif box.ceiling or rule.fill:
             value = first, load(panel_values.last, at), load(panel_values.words, at)
+            if rule.first_axis < rule.stop_axis:
+                squares = _squared_outside(first, box)
+                for axis in range(rule.first_axis, rule.stop_axis):
+                    along = load(panel_values.first, axis * LANES)
+                    squares = squares + _squared_outside(along, boxes[np.uintp(node), axis])
+                value = square_root(squares), value[1], value[2]
             gap = min(max(0.0, _least_gap(rule.form, (value, box, rule))), box.ceiling)
             total = multiply_add(where(first == first, gap, rule.fill), rule.scale, total)
     return min(total / presence(plan, node_bytes, query_bytes), 1.0)
+
+
+@inline
+def _squared_outside(values: Lanes, box: Any) -> Lanes:
+    apart = max(values, box.low) - min(values, box.high)
+    return apart * apart

@@ -53,12 +53,13 @@ def split_into_leaves(terms: list[Term], strata: Floats | None, scheduler: Sched
         terms = [Term(Label, (strata,), weight=np.inf), *terms]
     rows = terms[0].rows
     scheduler = scheduler.quiet() if rows >= _THREADED_ROWS else Scheduler(1)
-    keys = np.empty((len(terms), rows), np.float32)
-    scheduler.run(lambda at: _write_keys(terms[at], keys[at]), range(len(terms)))
+    axes = [(term, axis) for term in terms for axis in term.form.coordinates(term)]
+    keys = np.empty((len(axes), rows), np.float32)
+    scheduler.run(lambda at: _write_keys(*axes[at][1], keys[at]), range(len(axes)))
     work = _Work(
         keys,
-        np.array([term.weight for term in terms]),
-        np.array([term.form.is_label for term in terms]),
+        np.array([term.weight for term, _ in axes]),
+        np.array([term.form.is_label for term, _ in axes]),
         np.arange(rows, dtype=np.int64),
         np.zeros(rows, np.int8),
         np.empty(rows, np.float32),
@@ -87,11 +88,10 @@ def split_into_leaves(terms: list[Term], strata: Floats | None, scheduler: Sched
     return Leaves(work.order.take(places).reshape(-1), filled.reshape(-1), work.cuts[starts])
 
 
-def _write_keys(term: Term, keys: NDArray[np.float32]) -> None:
-    first = term.planes[0]
+def _write_keys(values: Floats, cap: float, keys: NDArray[np.float32]) -> None:
     with np.errstate(over="ignore"):
-        np.subtract(first, np.fmin.reduce(first), out=keys, casting="same_kind")
-        keys *= np.float32(min(1 / term.cap, 1e30))
+        np.subtract(values, np.fmin.reduce(values), out=keys, casting="same_kind")
+        keys *= np.float32(min(1 / cap, 1e30))
     np.fmax(keys, _MISSING, out=keys)
 
 

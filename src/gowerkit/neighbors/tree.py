@@ -43,7 +43,7 @@ class PackedRows(NamedTuple):
 
 class Tree(NamedTuple):
     nodes: NDArray[Any]  # empty for a plain scan
-    boxes: NDArray[Any]  # [node, term]
+    boxes: NDArray[Any]  # [node, bound term]
     states: NDArray[np.uint8]  # the nodes' bytes, laid out as those of rows are
     root: int
     screen: Screen
@@ -113,8 +113,8 @@ def arrange(
 def build_tree(table: Arranged, scheduler: Scheduler) -> Tree:
     if table.depths is None:
         return NO_TREE
-    leaves, terms = len(table.depths) + 1, len(table.packed.slots)
-    count, bound_terms = 2 * leaves - 1, make_bound_terms(table.packed, table.packed)
+    leaves, bound_terms = len(table.depths) + 1, make_bound_terms(table.packed, table.packed)
+    count, terms = 2 * leaves - 1, len(bound_terms)
     states = aligned((-(-count // LANES), *table.packed.panels.bytes.shape[1:]), np.uint8)
     root = leaves + int(table.depths.argmin()) if leaves > 1 else 0
     screen = make_screen(table.packed)

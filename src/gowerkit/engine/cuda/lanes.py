@@ -43,6 +43,11 @@ def magnitude(value: float) -> float:
 
 
 @device_function
+def square_root(value: float) -> float:
+    return math.sqrt(value)
+
+
+@device_function
 def previous(byte: int) -> Any:
     return (np.int32(byte) - 1) & 255
 

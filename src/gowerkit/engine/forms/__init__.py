@@ -7,6 +7,7 @@ from .label import AveragedLabel, Label
 from .precise import Precise
 from .sets import BitSet, ListSet
 from .span import Span
+from .sphere import Sphere
 
 __all__ = [
     "FORMS",
@@ -21,10 +22,11 @@ __all__ = [
     "ListSet",
     "Precise",
     "Span",
+    "Sphere",
 ]
 
 # Terms are summed in this order, so a new form goes last. Kernels know a form by its position.
-FORMS: tuple[type[Form], ...] = (Interval, Precise, Label, Span, Arc, BitSet, ListSet)
+FORMS: tuple[type[Form], ...] = (Interval, Precise, Label, Span, Arc, BitSet, ListSet, Sphere)
 
 # With the variants that `Form.cheapest` can choose, which only the scoring kernel meets.
 SCORED_FORMS = (*FORMS, Complete, Uncapped, Averaged, AveragedLabel)

@@ -68,6 +68,9 @@ class Form:
     is_ordered = False  # the values have a median
     has_last = False  # the second plane is where a value's stretch ends
     on_a_line = True  # else sums and means must score pairs
+    # The first planes that boxes bound. With several, they are coordinates in space, and the
+    # `first` that `least_gap` gets is the straight distance to the box.
+    axes = 1
     bend = -1.0
     summed_as: ClassVar[type["Form"] | None] = None  # if the values choose between two forms
 
@@ -97,6 +100,11 @@ class Form:
     def points(term: Values) -> NDArray[Any]:
         """Each row's value as one number that sorts along the line."""
         return term.planes[0]
+
+    @staticmethod
+    def coordinates(term: Values) -> list[tuple[Floats, float]]:
+        """The planes to split rows by, each with the difference in it that reaches the cap."""
+        return [(term.planes[0], term.cap)]
 
     @classmethod
     def binned(cls, term: Values) -> tuple[tuple[Floats, ...], float]:
