@@ -27,6 +27,8 @@ SUITES = [
     "kinds",
     "gaps",
     "search",
+    "filters",
+    "places",
     "analysis",
     "hierarchies",
     "matching",

@@ -80,6 +80,11 @@ def test_ties_classes_and_rows_with_no_value(small_threads):
     same_on_both(gk.nearest, table, k=FEW, by="few1")
 
 
+def test_a_mask_and_places(small_threads):
+    table, options = random_case(MANY, ["near_places", "few"], 0.1)
+    same_on_both(gk.nearest, table, k=2, by="few1", where=np.arange(MANY) % 9 == 0, **options)
+
+
 def test_work_larger_than_the_memory_is_streamed(monkeypatch, small_threads):
     monkeypatch.setattr(runtime, "room", lambda: 60 * MANY // (7 if runtime.SIMULATED else 1))
     case = random_case(MANY if runtime.SIMULATED else 1500, ["floats"], 0.1, missing="average")

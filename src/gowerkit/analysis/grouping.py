@@ -7,19 +7,19 @@ import numpy as np
 from .._util.result_table import counted
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Integers
-from ..errors import GowerError, Place, warn
+from ..errors import GowerError, Place
 from ..metric.definition import Definition
 from ..metric.encoding import Values
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower
 from ..table import Table
-from ..table.row_labels import read_labels
+from ..table.row_labels import read_labels, warn_of_order
 
 
 def labels_beside(table: Table, given: Any, called: str) -> tuple[Integers, list[Any]]:
     """As numbers from 0, and the label that each number stands for."""
     if not is_name(table, given):
-        warn_of_order(table, given, called)
+        warn_of_order(table.index, given, called)
         return read_labels(given, table.rows, called)
     if (gaps := table[given].gaps()).any():
         raise GowerError(
@@ -54,15 +54,3 @@ def name_of(table: Table, given: Any) -> Any:
 def is_name(table: Table, given: Any) -> bool:
     is_tuple = isinstance(given, tuple) and given in table.names
     return is_tuple or isinstance(given, str | int | np.integer)
-
-
-def warn_of_order(table: Table, given: Any, called: str) -> None:
-    index: Any = getattr(given, "index", None)
-    if table.index is None or not hasattr(index, "is_unique"):
-        return
-    is_unique = index.is_unique and table.index.is_unique and len(index) == table.rows
-    if is_unique and not index.equals(table.index) and index.isin(table.index).all():
-        warn(
-            f"The {called} have the table's index in another order, and are taken by position. To "
-            f"go by the index, pass {called}.loc[table.index]."
-        )

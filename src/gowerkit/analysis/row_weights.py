@@ -14,8 +14,9 @@ from ..metric.fitting import Options
 from ..metric.gower import Gower
 from ..table import Table, read_table
 from ..table.column import Column
+from ..table.row_labels import warn_of_order
 from ..table.values import NUMBER
-from .grouping import is_name, name_of, prepare_beside, warn_of_order
+from .grouping import is_name, name_of, prepare_beside
 
 
 def read_row_weights(table: Table, given: Any, called: str = "row_weights") -> Floats | None:
@@ -91,5 +92,5 @@ def _as_column(table: Table, given: Any, called: str) -> Column:
         raise GowerError(
             Option(called), f" has {len(given):,} values for {table.rows:,} rows. Give one a row."
         )
-    warn_of_order(table, given, called)
+    warn_of_order(table.index, given, called)
     return read_table({called: given})[called]

@@ -13,7 +13,9 @@ from ..errors import GowerError, Option, check_count
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower, metric_of
 from ..table import read_rows, read_table
+from ..table.row_labels import read_mask
 from .boruvka import spanning_edges
+from .filters import Filter, nothing_found, without_self
 from .graphs import (
     Adjacency,
     Edges,
@@ -96,6 +98,10 @@ class Index:
         strata = self._strata.of_table
         self._searcher = Searcher(self._definition.encode(self._values), scheduler, strata)
         self._threads, self._index = threads, table.index
+        self._filter: Filter | None = None  # of the latest mask, which is likely to come again
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_filter": None}
 
     @property
     def metric(self) -> Gower:
@@ -117,6 +123,7 @@ class Index:
         queries: Any = None,
         k: int = 5,
         *,
+        where: Any = None,
         partial: bool = False,
         threads: int | None = None,
         progress: Progress = False,
@@ -129,6 +136,8 @@ class Index:
             Without them, each row is a query and is left out of its own result.
         k : int
             Neighbours for each query.
+        where : sequence of bool, optional
+            For each of the table's rows, whether it may be found. It is taken by position.
         partial : bool
             The queries may lack columns, which then count as gaps.
         threads, progress
@@ -143,13 +152,15 @@ class Index:
         >>> index = gk.Index({"x": [0, 1, 4, 10]})
         >>> index.nearest({"x": 3}, k=2).indices
         array([[2, 1]])
+        >>> index.nearest({"x": 3}, k=2, where=[True, False, False, True]).indices
+        array([[0, 3]])
         """
         check_k(k, len(self), queries is None)
         scheduler = self._scheduler(threads, progress)
         queries = None if queries is None else read_rows(queries, "queries")
         if partial and queries is not None:
             queries = self._definition.align(queries, partial)
-        found = self._searcher.nearest(self._arrange(queries, scheduler), int(k), scheduler)
+        found = self._among(where).nearest(self._arrange(queries, scheduler), int(k), scheduler)
         return found._labelled(self._index if queries is None else queries.index, self._index)
 
     def within(
@@ -157,6 +168,7 @@ class Index:
         radius: float,
         queries: Any = None,
         *,
+        where: Any = None,
         partial: bool = False,
         threads: int | None = None,
         progress: Progress = False,
@@ -166,9 +178,11 @@ class Index:
         Parameters
         ----------
         radius : float
-            PackedRows at exactly this distance are included.
+            Rows at exactly this distance are included.
         queries : table or record, optional
             Without them, each row is a query and is left out of its own result.
+        where : sequence of bool, optional
+            For each of the table's rows, whether it may be found. It is taken by position.
         partial : bool
             The queries may lack columns, which then count as gaps.
         threads, progress
@@ -186,7 +200,8 @@ class Index:
         """
         if partial and queries is not None:
             queries = self._definition.align(read_rows(queries, "queries"), partial)
-        distances, rows, starts = self._within(radius, queries, self._scheduler(threads, progress))
+        scheduler = self._scheduler(threads, progress)
+        distances, rows, starts = self._within(radius, queries, scheduler, where)
         parts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
         return Within([distances[part] for part in parts], [rows[part] for part in parts])
 
@@ -272,11 +287,21 @@ class Index:
     def _scheduler(self, threads: int | None, progress: Progress) -> Scheduler:
         return Scheduler(self._threads if threads is None else threads, progress)
 
-    def _within(self, radius: Any, queries: Any, scheduler: Scheduler) -> Adjacency:
+    def _within(
+        self, radius: Any, queries: Any, scheduler: Scheduler, where: Any = None
+    ) -> Adjacency:
         if not (isinstance(radius, numbers.Real) and float(radius) >= 0):
             raise GowerError(f"radius must be a distance of 0 or more, not {radius!r:.60}.")
         arranged = self._arrange(queries, scheduler)
-        return self._searcher.within(arranged, min(float(radius), 1.0), scheduler)
+        return self._among(where).within(arranged, min(float(radius), 1.0), scheduler)
+
+    def _among(self, where: Any) -> Searcher | Filter:
+        if where is None or (mask := read_mask(where, len(self), self._index)).all():
+            return self._searcher
+        bits, latest = np.packbits(mask, bitorder="little"), self._filter
+        if latest is None or not np.array_equal(latest.bits, bits):
+            latest = self._filter = Filter(self._searcher, mask, bits)
+        return latest
 
     def _arrange(self, queries: Any, scheduler: Scheduler) -> Arranged:
         if queries is None:
@@ -293,6 +318,7 @@ def nearest(
     k: int = 5,
     *,
     by: Any = None,
+    where: Any = None,
     partial: bool = False,
     device: Device = "cpu",
     metric: Gower | None = None,
@@ -316,6 +342,8 @@ def nearest(
         Neighbours for each query.
     by : name or list of names, optional
         Columns on which a row must agree with the query.
+    where : sequence of bool, optional
+        For each of the table's rows, whether it may be found. It is taken by position.
     partial : bool
         The queries may lack columns, which then count as gaps.
     device : {"cpu", "cuda"}
@@ -344,6 +372,7 @@ def nearest(
     """
     table, queries = read_table(table), None if queries is None else read_rows(queries, "queries")
     check_k(k, table.rows, queries is None)
+    mask = None if where is None else read_mask(where, table.rows, table.index)
     scheduler, gpu = Scheduler(threads, progress), on_gpu(device)
     definition, values = prepare(table, metric, options, scheduler, shows_metric=False)
     strata, indexes = Strata(definition.align(table), by), ((queries or table).index, table.index)
@@ -353,13 +382,27 @@ def nearest(
         if definition.missing == "average":
             definition = definition.measuring(definition.with_gaps(asked), values, scheduler)
     terms, quiet = definition.encode(values), scheduler.quiet()
-    searcher = Searcher(terms, quiet, strata.of_table, (queries or table).rows, gpu)
-    arranged = searcher.rows
+    count, is_table = (queries or table).rows, queries is None
+    if mask is None:
+        searcher = Searcher(terms, quiet, strata.of_table, count, gpu)
+    elif len(rows := np.flatnonzero(mask)):
+        own_strata = None if strata.of_table is None else strata.of_table[rows]
+        searcher = Searcher([term.take(rows) for term in terms], quiet, own_strata, count, gpu)
+    else:
+        return nothing_found(count, int(k))._labelled(*indexes)
     if queries is not None:
         terms = definition.encode(asked, values)
         arranged = searcher.queries(terms, quiet, strata.of_queries(queries))
+    else:
+        arranged = (
+            searcher.rows if mask is None else searcher.queries(terms, quiet, strata.of_table)
+        )
     del table, queries, values, terms  # the result needs the room of these copies
-    return searcher.nearest(arranged, int(k), scheduler)._labelled(*indexes)
+    if mask is None:
+        return searcher.nearest(arranged, int(k), scheduler)._labelled(*indexes)
+    distances, indices = searcher.nearest(arranged, int(k) + is_table, scheduler)
+    found = Neighbors(distances, np.append(rows, -1)[indices])
+    return (without_self(found) if is_table else found)._labelled(*indexes)
 
 
 def check_k(k: Any, rows: int, same_rows: bool) -> None:

@@ -9,14 +9,15 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.jit import inline, kernel
 from ..engine.kernel import score
 from ..engine.lanes import LANES, lane, lowest_bit, to_bits
-from ..engine.layout import pack
+from ..engine.layout import Panels, pack, take_lanes
 from ..engine.plan import Plan, make_plan
 from ..engine.scheduler import Scheduler, spans
-from ..engine.terms import MISSING, Floats, Integers, Term
+from ..engine.terms import MISSING, Floats, Integers, Mask, Term
 from .components import Components, outgoing_edges
 from .eligibility import eligible
 from .heaps import ANY_DISTANCE, Heaps, is_worse
@@ -47,6 +48,21 @@ class InvertedIndex(NamedTuple):
         own_strata = np.empty(0) if strata is None else np.append(strata[order], spare)
         rows = PackedRows(pack(terms, order, scheduler).panels, np.append(order, spare), own_strata)
         return cls(at, rows, np.append(0, np.cumsum(counts)))
+
+    def looking_up(self, allowed: NDArray[np.uint8]) -> "InvertedIndex":
+        return self._replace(rows=self.rows._replace(allowed=allowed))
+
+    def gathered(self, mask: Mask) -> "InvertedIndex":
+        """Of only the rows that a mask allows."""
+        panels, positions, strata, _ = self.rows
+        places = np.flatnonzero(mask[positions[: len(mask)].astype(np.intp)])
+        spare = np.full(-len(places) % LANES, np.nan)
+        rows = PackedRows(
+            Panels(take_lanes(panels.floats, places), take_lanes(panels.bytes, places)),
+            np.append(positions[places], spare),
+            np.append(strata[places], spare) if len(strata) else strata,
+        )
+        return self._replace(rows=rows, starts=np.searchsorted(places, self.starts))
 
     def improve(
         self, heaps: Heaps, queries: Arranged, table: Arranged, scheduler: Scheduler

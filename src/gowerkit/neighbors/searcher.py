@@ -1,17 +1,22 @@
 """Exact searches among encoded rows, for `Index` and for every job that needs neighbours."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.lanes import LANES
 from ..engine.scheduler import Scheduler
-from ..engine.terms import Floats, Term, blank_rows
+from ..engine.terms import Floats, Mask, Term, blank_rows
 from .components import Components
+from .eligibility import rule_out_empty_nodes
 from .graphs import Adjacency
 from .heaps import Heaps
 from .inverted_index import InvertedIndex, assuming_mismatch, high_cardinality_terms, only_gaps
 from .result import Neighbors as Neighbors
 from .tasks import find_nearest, find_outgoing, find_within, prunes
-from .tree import NO_STRATUM, Arranged, arrange, build_tree
+from .tree import NO_STRATUM, NO_TREE, Arranged, arrange, build_tree
 
 # Rules of thumb: below either, scanning the table takes less time than building the tree.
 _FEWEST_FOR_A_TREE = 128  # queries, and rows
@@ -67,14 +72,42 @@ class Searcher:
         split_by = self._split_by(terms) if split else None
         return arrange(terms, _without_blanks(terms, strata), split_by, scheduler)
 
-    def nearest(self, queries: Arranged, k: int, scheduler: Scheduler) -> Neighbors:
-        """With `self.rows` as the queries, none finds itself."""
+    def looking_up(self, allowed: NDArray[np.uint8]) -> "Searcher":
+        """One that passes over the rows whose bits are not set. See `filters.py`."""
+        some = copy(self)
+        some.rows = replace(self.rows, rows=self.rows.rows._replace(allowed=allowed))
+        some._inverted = [index.looking_up(allowed) for index in self._inverted]
+        return some
+
+    def without_empty_nodes(self) -> "Searcher":
+        """One that skips the nodes in which it would pass over every row."""
+        some, nodes = copy(self), self.tree.nodes.view(np.uint8).copy().view(self.tree.nodes.dtype)
+        rule_out_empty_nodes(self.rows.rows, nodes, np.empty(len(nodes) // 2 + 2, np.int64))
+        some.tree = self.tree._replace(nodes=nodes)
+        some._pruning_tree = self._pruning_tree._replace(nodes=nodes)
+        return some
+
+    def gathered(self, mask: Mask, with_tree: bool, scheduler: Scheduler) -> "Searcher":
+        """One with a copy of only the rows that a mask allows, which keep their positions."""
+        some = copy(self)
+        some.rows = self.rows.gathered(mask, self.tree if with_tree else NO_TREE)
+        some.tree = some._pruning_tree = build_tree(some.rows, scheduler)
+        some._inverted = [index.gathered(mask) for index in self._inverted if with_tree]
+        if some._inverted:
+            some._pruning_tree = assuming_mismatch(some.tree, self._indexed_terms)
+        return some
+
+    def nearest(
+        self, queries: Arranged, k: int, scheduler: Scheduler, budget: float = 0
+    ) -> Neighbors:
+        """With `self.rows` as the queries, none finds itself. A `budget` is the most leaves to
+        score, on one thread, before raising `OverBudgetError`."""
         if self._gpu:
             from .cuda.scan import scan_nearest
 
             heaps = scan_nearest(queries, self.rows, k, scheduler)
         else:
-            heaps = find_nearest(queries, self.rows, self._pruning_tree, k, scheduler)
+            heaps = find_nearest(queries, self.rows, self._pruning_tree, k, scheduler, budget)
             for index in self._inverted:
                 index.improve(heaps, queries, self.rows, scheduler.quiet())
         return Neighbors(heaps.distances.reshape(-1, k), heaps.rows.reshape(-1, k))
@@ -90,8 +123,10 @@ class Searcher:
         """Whether the rows find their k nearest within that share of the leaves."""
         return prunes(self.rows, self._pruning_tree, k, share)
 
-    def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:
-        return Adjacency(*find_within(queries, self.rows, self.tree, radius, scheduler))
+    def within(
+        self, queries: Arranged, radius: float, scheduler: Scheduler, budget: float = 0
+    ) -> Adjacency:
+        return Adjacency(*find_within(queries, self.rows, self.tree, radius, scheduler, budget))
 
 
 def _without_blanks(terms: list[Term], strata: Floats | None) -> Floats | None:

@@ -80,12 +80,17 @@ def split_into_leaves(terms: list[Term], strata: Floats | None, scheduler: Sched
         level = sorted(pending, key=lambda node: node[0] - node[1])
         pending.clear()
         scheduler.run(advance, level)
-    starts = np.flatnonzero(work.cuts)
-    edges = np.concatenate(([0], starts, [rows]))
+    cuts = np.flatnonzero(work.cuts)
+    return Leaves(*fill_leaves(work.order, cuts), work.cuts[cuts])
+
+
+def fill_leaves(order: Integers, cuts: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+    """The `rows` and `filled` of the leaves that start at the cuts."""
+    edges = np.concatenate(([0], cuts, [len(order)]))
     places = edges[:-1, None] + np.arange(LANES)
     filled = places < edges[1:, None]
     np.minimum(places, edges[1:, None] - 1, out=places)
-    return Leaves(work.order.take(places).reshape(-1), filled.reshape(-1), work.cuts[starts])
+    return order.take(places).reshape(-1), filled.reshape(-1)
 
 
 def _write_keys(values: Floats, cap: float, keys: NDArray[np.float32]) -> None:

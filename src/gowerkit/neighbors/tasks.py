@@ -18,11 +18,18 @@ from .tree import Arranged, Tree
 _PROBES = 6  # leaves of queries that `prunes` tries; a rule of thumb
 
 
+class OverBudgetError(Exception):
+    """A search would score more leaves than it was given."""
+
+
 def find_nearest(
-    queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler
+    queries: Arranged, table: Arranged, tree: Tree, k: int, scheduler: Scheduler, budget: float = 0
 ) -> Heaps:
     heaps = heaps_for(queries.count, k)
     search = make_search(queries, table, tree, ANY_DISTANCE)
+    if budget:
+        _on_a_budget(search, heaps, scheduler, budget)
+        return heaps
     few = len(queries.rows.positions) < LANES * scheduler.threads
     if few and len(table.rows.positions) * queries.count * search.plan.cost() > THREAD_WORK:
         return _by_leaves(search, heaps, k, scheduler)
@@ -31,14 +38,21 @@ def find_nearest(
 
 
 def find_within(
-    queries: Arranged, table: Arranged, tree: Tree, radius: float, scheduler: Scheduler
+    queries: Arranged,
+    table: Arranged,
+    tree: Tree,
+    radius: float,
+    scheduler: Scheduler,
+    budget: float = 0,
 ) -> Heaps:
     """Counts first, so that too large a result is refused before any of it is stored."""
     search = make_search(queries, table, tree, radius)
     counts = np.zeros(queries.count, np.int64)
-    _by_queries(
-        search._replace(counts=counts), empty_heaps(np.zeros(1, np.int64)), scheduler.quiet()
-    )
+    counting = search._replace(counts=counts), empty_heaps(np.zeros(1, np.int64)), scheduler.quiet()
+    if budget:
+        _on_a_budget(*counting, budget)
+    else:
+        _by_queries(*counting)
     heaps = empty_heaps(np.append(0, np.cumsum(counts)))
     _by_queries(search, heaps, scheduler)
     return heaps
@@ -88,6 +102,14 @@ def make_search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -
         np.empty(0, np.int64),
         NO_COMPONENTS,
     )
+
+
+def _on_a_budget(search: Search, heaps: Heaps, scheduler: Scheduler, budget: float) -> None:
+    panels, leaves = (len(rows.positions) // LANES for rows in (search.queries, search.table))
+    scratch, whole = Scratch.empty(len(search.bound_terms)), ((0, panels), (0, leaves))
+    if search_panels(search, search.walking, heaps, scratch, *whole, int(budget), True) < panels:
+        raise OverBudgetError
+    scheduler.run(lambda _: None, [0])  # reports the progress
 
 
 def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:

@@ -15,10 +15,10 @@ from ..engine.jit import inline, kernel
 from ..engine.lanes import LANES, greatest, least, load, to_bits, union
 from ..engine.layout import Packed, Panels, aligned, pack
 from ..engine.scheduler import Scheduler, spans
-from ..engine.terms import ABSENT, MISSING, PRESENT, Floats, Integers, Term
+from ..engine.terms import ABSENT, MISSING, PRESENT, Floats, Integers, Mask, Term
 from .bounds import BOX, PanelValues, make_bound_terms, unpack_panel
 from .screening import MISSING_IN_TABLE, NO_SCREEN, Screen, make_screen, quantise
-from .splitting import DEEPEST, split_into_leaves
+from .splitting import DEEPEST, fill_leaves, split_into_leaves
 
 # Nodes are numbered leaves first, so a leaf's number is that of its panel.
 _NODE = np.dtype(
@@ -39,6 +39,7 @@ class PackedRows(NamedTuple):
     panels: Panels
     positions: Floats
     strata: Floats  # empty if any row may match any other
+    allowed: NDArray[np.uint8] = np.empty(0, np.uint8)  # a bit for each position; empty for all
 
 
 class Tree(NamedTuple):
@@ -89,6 +90,29 @@ class Arranged:
         numbers = np.arange(len(places)) if positions is None else positions
         rows = PackedRows(packed.panels, np.append(numbers, np.full(spare, np.nan)), strata)
         return Arranged(len(places), packed, rows, None)
+
+    def middle_panel(self) -> "Arranged":
+        """Some similar rows as queries."""
+        start = len(self.rows.positions) // (2 * LANES) * LANES
+        return self.at(start + np.flatnonzero(self.rows.positions[start : start + LANES] >= 0))
+
+    def gathered(self, mask: Mask, tree: Tree) -> "Arranged":
+        """The rows that a mask allows, as a table in which they keep their positions. The leaves
+        are the largest nodes of `tree` that hold no more of them than fit."""
+        places = np.sort(self.places[np.flatnonzero(mask)])
+        count, cuts, depths = len(places), np.arange(LANES, len(places), LANES), None
+        if self.depths is not None and len(tree.nodes):
+            leaves = len(self.depths) + 1
+            before = np.bincount(places // LANES + 1, minlength=leaves + 1).cumsum()
+            splits, cuts = tree.nodes[leaves:], before[1:-1]
+            start, stop = before[splits["first_leaf"]], before[splits["last_leaf"] + 1]
+            kept = (stop - start > LANES) & (start < cuts) & (cuts < stop)
+            cuts, depths = cuts[kept], self.depths[kept]
+        places, filled = fill_leaves(places, cuts)
+        packed, strata = self.packed.take(places), self.rows.strata
+        positions = np.where(filled, self.rows.positions[places], np.nan)
+        rows = PackedRows(packed.panels, positions, strata[places] if len(strata) else strata)
+        return Arranged(count, packed, rows, depths)
 
 
 def arrange(

@@ -1,12 +1,14 @@
-"""A label for each row, given beside a table."""
+"""A label or a truth value for each row, given beside a table."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..errors import GowerError
-from .column import Column, Integers
+from ..errors import GowerError, Option, warn
+from .column import Column, Integers, Labels
 from .table import read_table
+from .values import BOOLEAN
 
 
 def read_labels(labels: Any, rows: int, called: str = "labels") -> tuple[Integers, list[Any]]:
@@ -22,3 +24,48 @@ def read_labels(labels: Any, rows: int, called: str = "labels") -> tuple[Integer
             "out."
         )
     return (np.cumsum(column.counts > 0) - 1)[column.codes], column.used()
+
+
+def read_mask(mask: Any, rows: int, index: Any) -> NDArray[np.bool_]:
+    """The `where` of a search. `index` is the table's, if it is a pandas frame."""
+    where = Option("where")
+    if isinstance(mask, str) or np.ndim(mask) != 1:
+        raise GowerError(
+            where,
+            " must be a sequence with True or False for each of the table's rows, as in "
+            f"table['age'] > 30, not {mask!r:.60}.",
+        )
+    values = np.asarray(mask)
+    if values.dtype.kind in "iu":
+        raise GowerError(
+            where,
+            " holds integers, but must hold True or False for each row. For positions, pass "
+            f"numpy.isin(range({rows}), positions); for zeros and ones, pass flags == 1.",
+        )
+    if len(values) != rows:
+        raise GowerError(
+            where, f" has {len(values):,} values for the table's {rows:,} rows. Give one a row."
+        )
+    warn_of_order(index, mask, "where", "values of ")
+    if values.dtype == bool and not np.ma.is_masked(mask):
+        return values
+    column = read_table({"where": mask})["where"]
+    if (gaps := column.gaps()).any():
+        raise GowerError(
+            where, f" is missing in row {gaps.argmax()}. Fill its gaps with True or False."
+        )
+    if not (isinstance(column, Labels) and column.units == {BOOLEAN}):
+        raise GowerError(where, f" must hold True or False, not {column.cell(0)!r:.60}.")
+    return np.array(column.values, bool)[column.codes]
+
+
+def warn_of_order(index: Any, given: Any, called: str, part: str = "") -> None:
+    """Of a pandas series that lists the rows of a table with that index in another order."""
+    own: Any = getattr(given, "index", None)
+    if index is None or not hasattr(own, "is_unique") or own.equals(index):
+        return
+    if len(own) == len(index) and own.is_unique and index.is_unique and own.isin(index).all():
+        warn(
+            f"The {part}{called} have the table's index in another order, and are taken by "
+            f"position. To go by the index, pass {called}.loc[table.index]."
+        )
