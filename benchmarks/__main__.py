@@ -32,6 +32,7 @@ SUITES = [
     "analysis",
     "hierarchies",
     "matching",
+    "cores",
     "corners",
     "estimators",
     "reading",
