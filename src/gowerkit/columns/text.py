@@ -77,6 +77,8 @@ class Text(Tagged):
     array([0.  , 0.31, 0.31])
     """
 
+    thinning = 8
+
     def read(self, table: Table, name: Name) -> Texts:
         return Texts(table[name].labels())
 

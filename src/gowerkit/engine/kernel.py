@@ -99,7 +99,8 @@ def score_part(plan: Plan, x: Any, y: Any) -> Lanes:
 
 @inline
 def _numerator(plan: Plan, x: Any, y: Any) -> Lanes:
-    total, lists = _count_differences(plan, x[1], y[1]), (plan.x_lists, plan.y_lists)
+    total = _count_differences(plan, x[1], y[1])
+    lists = plan.x_lists, plan.y_lists, plan.shared
     for position in range(len(plan.runs)):
         run = plan.runs[position]
         total = _add_run(run.form, (total, run, plan.factors, lists, x[0], y[0]))

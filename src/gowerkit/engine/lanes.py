@@ -126,10 +126,12 @@ _define_operator(operator.truediv, _arithmetic("fdiv", "udiv"))
 _define_operator(operator.and_, lambda builder, a, b: builder.and_(a, b))
 _define_operator(operator.or_, lambda builder, a, b: builder.or_(a, b))
 _define_operator(operator.xor, lambda builder, a, b: builder.xor(a, b))
+_define_operator(operator.rshift, lambda builder, a, b: builder.lshr(a, b))
 _define_operator(operator.eq, _comparison("=="), types.boolean)
 _define_operator(operator.ne, _comparison("!="), types.boolean)
 _define_operator(operator.lt, _comparison("<"), types.boolean)
 _define_operator(operator.le, _comparison("<="), types.boolean)
+_define_operator(operator.ge, _comparison(">="), types.boolean)
 _define_operator(min, _extreme("<"))
 _define_operator(max, _extreme(">"))
 
@@ -205,6 +207,14 @@ def to_shorts(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def widened(typing: Any, lanes: Any) -> Any:
+    """Unsigned integers of 8 or 16 bits in 16."""
+    return lanes.of(types.uint16)(lanes), lambda context, builder, call, values: builder.zext(
+        values[0], context.get_value_type(call.return_type)
+    )
+
+
+@intrinsic
 def as_words(typing: Any, lanes: Any) -> Any:
     """The bits of floats as 64-bit integers."""
     return lanes.of(types.int64)(lanes), lambda context, builder, call, values: builder.bitcast(
@@ -238,10 +248,15 @@ def lane(typing: Any, lanes: Any, at: Any) -> Any:
 
 @intrinsic
 def with_lane(typing: Any, lanes: Any, at: Any, value: Any) -> Any:
-    """The lanes with another value in one of them."""
-    return lanes(
-        lanes, types.intp, lanes.element
-    ), lambda context, builder, _, values: builder.insert_element(values[0], values[2], values[1])
+    """Lanes of integers with another value in one of them."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        """By a mask, since inserting at an unknown place would go through memory."""
+        at, new = (_spread(context, builder, each, lanes.element, lanes) for each in values[1:])
+        is_chosen = builder.icmp_unsigned("==", at, at.type(list(range(lanes.count))))
+        return builder.select(is_chosen, new, values[0])
+
+    return lanes(lanes, lanes.element, lanes.element), lower
 
 
 @intrinsic
@@ -285,6 +300,7 @@ def _reduction(name: str, element: str) -> Any:
 least = _reduction("fmin", "f64")
 greatest = _reduction("fmax", "f64")
 union = _reduction("or", "i64")
+highest_short = _reduction("umax", "i16")
 
 
 @intrinsic

@@ -20,7 +20,8 @@ _RUN = np.dtype(
     align=True,
 )
 _FACTOR = np.dtype(
-    [(name, "f8") for name in ("cap", "scale", "if_missing", "x_lists", "y_lists")], align=True
+    [(name, "f8") for name in ("cap", "scale", "if_missing", "x_lists", "y_lists", "shared")],
+    align=True,
 )
 _FILL = np.dtype([("offset", "i4"), ("steps", "u4")], align=True)
 _STATE = np.dtype([("x", "i8"), ("y", "i8"), ("presence", "f8")], align=True)
@@ -40,6 +41,9 @@ class Plan(NamedTuple):
     presence: float  # the part of the denominator that is the same for all pairs
     states: NDArray[Any]  # the other terms of the denominator
     unit_states: int  # how many of these, listed first, have a presence of 1
+    # A search that knows how many members one panel's lists share with the row puts that here,
+    # [term with lists, lane].
+    shared: NDArray[np.uint16] = np.empty((0, LANES), np.uint16)
 
     @property
     def divisor(self) -> float:
@@ -96,13 +100,15 @@ def _lists(slots: list[Slot]) -> NDArray[np.int32]:
 def _numerator(pairs: list[tuple[Slot, Slot]]) -> tuple[NDArray[Any], NDArray[Any]]:
     runs: list[list[int]] = []
     factors: list[tuple[float, ...]] = []
+    listed = 0
     for a, b in pairs:
         if not a.floats:
             continue
         shape = [SCORED_FORMS.index(a.cheapest_form(b)), a.floats, b.floats]
         if not runs or runs[-1][:3] != shape:
             runs.append([*shape, a.first_float * LANES, b.first_float * LANES, len(factors), 0])
-        starts = a.first_list, b.first_list
+        starts = a.first_list, b.first_list, listed * LANES
+        listed += a.term.lists is not None
         factors.append((a.term.cap, a.term.weight / a.term.cap, a.term.fill or 0.0, *starts))
         runs[-1][-1] = len(factors)
     return np.array([tuple(run) for run in runs], _RUN), np.array(factors, _FACTOR)

@@ -28,12 +28,12 @@ def gap_mean(kind: Kind, values: Any, counts: Floats | None = None) -> float | N
         """Evenly spread over the rows in the order of their values, then shuffled."""
         rows = rows[np.argsort(kind.fingerprints(values, terms[0])[rows])]
         ends = np.cumsum(np.ones(len(rows)) if counts is None else counts[0, rows])
-        size = int(min(_SAMPLED_ROWS, ends.max(initial=0)))
+        size = int(min(_SAMPLED_ROWS // kind.thinning, ends.max(initial=0)))
         chosen = fixed_generator().permutation(size) + 0.5
         places: Integers = np.searchsorted(ends, chosen * ends.max(initial=0) / max(size, 1))
         return rows[places]
 
-    mean = mean_distance(terms, sample, counts)
+    mean = mean_distance(terms, sample, counts, kind.thinning)
     if math.isnan(mean):
         return None
     fraction, exponent = math.frexp(mean)

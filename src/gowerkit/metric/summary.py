@@ -25,7 +25,8 @@ def summarise(kind: Kind, values: Any, missing: str, rough_mean: float | None = 
     gaps, mean = kind.gaps(values), rough_mean
     if not mean:
         terms = kind.encode(values)
-        mean = mean_distance(distinct(terms) if missing == "distinct" else terms, _sample)
+        terms = distinct(terms) if missing == "distinct" else terms
+        mean = mean_distance(terms, _sample, None, kind.thinning)
     if gaps.all():
         notes = ["has no values"]
     elif not mean > 0 and len(gaps) > 1:

@@ -26,7 +26,7 @@ from ..engine.lanes import (
 )
 from ..engine.layout import Packed, Panels, Slot, aligned
 from ..engine.plan import Plan
-from ..engine.terms import MISSING, Floats
+from ..engine.terms import MISSING, Floats, Integers
 
 # What a node knows of one term: the extent of its values, a bit for each label that none holds,
 # and a ceiling on the least gap, which is the fill if a value is missing and else the cap.
@@ -36,6 +36,7 @@ _BOUND_TERM = np.dtype(
     [
         *((name, "i8") for name in ("form", "shortcut", "first_float", "floats", "last", "codes")),
         *((name, "i8") for name in ("first_axis", "stop_axis")),  # the entries of further axes
+        *((name, "i8") for name in ("first_list", "no_overlap")),
         *((name, "f8") for name in ("cap", "scale", "fill", "slack")),
     ],
     align=True,
@@ -80,8 +81,15 @@ def _bound_term(a: Slot, b: Slot, axes: tuple[int, int]) -> tuple[Any, ...]:
         shortcut = _FEW_LABELS
     number = FORMS.index(form if form in FORMS else term.form)
     fill = (term.fill or 0.0) if a.gaps else 0.0
-    places = a.first_float, a.floats, form.has_last, a.codes, *axes
+    places = a.first_float, a.floats, form.has_last, a.codes, *axes, a.first_list, False
     return number, shortcut, *places, term.cap, term.weight / term.cap, fill, form.slack(a, b)
+
+
+def assuming_no_overlap(bound_terms: NDArray[Any], terms: Integers) -> NDArray[Any]:
+    """For bounds that hold only for rows whose sets, in those terms, share nothing."""
+    changed = bound_terms.copy()
+    changed["no_overlap"][terms] = True
+    return changed
 
 
 @helper
@@ -126,6 +134,9 @@ def bound(
             if rule.fill:
                 filled = multiply_add(spread(rule.fill), rule.scale, total)
                 total = where(first == first, total, filled)
+        elif rule.no_overlap:
+            gap = where(first == first, min(first, box.ceiling), rule.fill)  # 0 for an empty set
+            total = multiply_add(gap, rule.scale, total)
         elif box.ceiling or rule.fill:
             value = first, load(panel_values.last, at), load(panel_values.words, at)
             if rule.first_axis < rule.stop_axis:

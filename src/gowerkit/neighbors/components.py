@@ -1,6 +1,6 @@
 """The connected components of a growing spanning tree, for searches that must leave them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,14 +33,16 @@ def describe_nodes(tree: Tree, of_rows: Floats) -> Floats:
     nodes = tree.nodes
     of_nodes = np.empty((2, len(nodes)))
     children_first = np.argsort(nodes["last_leaf"] - nodes["first_leaf"], kind="stable")
-    _describe_nodes(tree, children_first, of_rows, of_nodes)
+    _describe_nodes(tree.nodes, children_first, of_rows, of_nodes)
     return of_nodes
 
 
 @kernel
-def _describe_nodes(tree: Tree, order: NDArray[np.int64], of_rows: Floats, out: Floats) -> None:
+def _describe_nodes(
+    nodes: NDArray[Any], order: NDArray[np.int64], of_rows: Floats, out: Floats
+) -> None:
     for at in order:
-        node = tree.nodes[at]
+        node = nodes[at]
         if node.first_leaf == node.last_leaf:
             components = load(of_rows[COMPONENT], at * LANES)
             low, high = least(components), greatest(components)

@@ -14,6 +14,7 @@ from .eligibility import rule_out_empty_nodes
 from .graphs import Adjacency
 from .heaps import Heaps
 from .inverted_index import InvertedIndex, assuming_mismatch, high_cardinality_terms, only_gaps
+from .postings import has_postings
 from .result import Neighbors as Neighbors
 from .tasks import find_nearest, find_outgoing, find_within, prunes
 from .tree import NO_STRATUM, NO_TREE, Arranged, arrange, build_tree
@@ -21,6 +22,7 @@ from .tree import NO_STRATUM, NO_TREE, Arranged, arrange, build_tree
 # Rules of thumb: below either, scanning the table takes less time than building the tree.
 _FEWEST_FOR_A_TREE = 128  # queries, and rows
 _FEWEST_PAIRS = 500_000
+_DEARER_WITH_LISTS = 16  # times, for a scan
 
 
 class Searcher:
@@ -39,6 +41,8 @@ class Searcher:
     ) -> None:
         self._gpu = gpu
         rows = terms[0].rows
+        if asked and any(map(has_postings, terms)):
+            asked *= _DEARER_WITH_LISTS
         split = asked is None or (
             min(rows, asked) >= _FEWEST_FOR_A_TREE and rows * asked > _FEWEST_PAIRS
         )
@@ -54,7 +58,8 @@ class Searcher:
 
     def _split_by(self, terms: list[Term]) -> list[Term]:
         return [
-            only_gaps(term) if at in self._indexed_terms else term for at, term in enumerate(terms)
+            only_gaps(term) if at in self._indexed_terms or has_postings(term) else term
+            for at, term in enumerate(terms)
         ]
 
     @property

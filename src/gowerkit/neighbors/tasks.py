@@ -11,8 +11,9 @@ from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
 from .bounds import make_bound_terms
 from .components import NO_COMPONENTS, Components
 from .heaps import ANY_DISTANCE, BYTES_A_NEIGHBOUR, NO_ROW, Heaps, empty_heaps, heaps_for
+from .scan_count import count_panels
 from .screening import screen_for
-from .traversal import Scratch, Search, search_panels
+from .traversal import Scratch, Search, walk_panels
 from .tree import Arranged, Tree
 
 _PROBES = 6  # leaves of queries that `prunes` tries; a rule of thumb
@@ -30,7 +31,7 @@ def find_nearest(
     if budget:
         _on_a_budget(search, heaps, scheduler, budget)
         return heaps
-    few = len(queries.rows.positions) < LANES * scheduler.threads
+    few = len(queries.rows.positions) < LANES * scheduler.threads and not tree.postings
     if few and len(table.rows.positions) * queries.count * search.plan.cost() > THREAD_WORK:
         return _by_leaves(search, heaps, k, scheduler)
     _by_queries(search, heaps, scheduler)
@@ -83,7 +84,7 @@ def prunes(table: Arranged, tree: Tree, k: int, share: float) -> bool:
     panels = len(queries.packed.panels.bytes)
     heaps, scratch = heaps_for(queries.count, k), Scratch.empty(len(search.bound_terms))
     budget = int(share * queries.count * leaves)
-    done = search_panels(search, True, heaps, scratch, (0, panels), (0, leaves), budget, True)
+    done = search_panels(search, heaps, scratch, (0, panels), (0, leaves), budget, True)
     return done == panels
 
 
@@ -107,9 +108,24 @@ def make_search(queries: Arranged, table: Arranged, tree: Tree, radius: float) -
 def _on_a_budget(search: Search, heaps: Heaps, scheduler: Scheduler, budget: float) -> None:
     panels, leaves = (len(rows.positions) // LANES for rows in (search.queries, search.table))
     scratch, whole = Scratch.empty(len(search.bound_terms)), ((0, panels), (0, leaves))
-    if search_panels(search, search.walking, heaps, scratch, *whole, int(budget), True) < panels:
+    if search_panels(search, heaps, scratch, *whole, int(budget), True) < panels:
         raise OverBudgetError
     scheduler.run(lambda _: None, [0])  # reports the progress
+
+
+def search_panels(
+    search: Search,
+    heaps: Heaps,
+    scratch: Scratch,
+    panels: tuple[int, int],
+    leaves: tuple[int, int],
+    budget: int,
+    give_up: bool,
+) -> int:
+    """As `walk_panels`. A table with postings is only searched whole."""
+    if search.tree.postings:
+        return count_panels(search, heaps, scratch, panels, budget, give_up)
+    return walk_panels(search, search.walking, heaps, scratch, panels, leaves, budget, give_up)
 
 
 def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
@@ -123,7 +139,6 @@ def _by_queries(search: Search, heaps: Heaps, scheduler: Scheduler) -> None:
         while start < stop and not scheduler.stopped:
             done = search_panels(
                 search,
-                search.walking,
                 heaps,
                 scratch,
                 (start, stop),
@@ -153,10 +168,7 @@ def _by_leaves(search: Search, heaps: Heaps, k: int, scheduler: Scheduler) -> He
     def run(heaps: Heaps, span: tuple[int, int], budget: float, give_up: bool) -> bool:
         scratch = Scratch.empty(len(search.bound_terms))
         return (
-            search_panels(
-                search, search.walking, heaps, scratch, (0, panels), span, int(budget), give_up
-            )
-            == panels
+            search_panels(search, heaps, scratch, (0, panels), span, int(budget), give_up) == panels
         )
 
     # A tree that prunes well answers before a thread would have started.

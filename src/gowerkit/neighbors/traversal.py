@@ -34,7 +34,7 @@ from .screening import MISSING_IN_QUERY, MOST_STEPS, code_distances, quantise
 from .splitting import DEEPEST
 from .tree import NO_STRATUM, PackedRows, Tree
 
-_OUT_OF_REACH = 3.0
+OUT_OF_REACH = 3.0
 
 
 class Search(NamedTuple):
@@ -71,7 +71,7 @@ class Scratch(NamedTuple):
 
 
 @kernel
-def search_panels(
+def walk_panels(
     search: Search,
     walking: bool | None,
     heaps: Heaps,
@@ -87,17 +87,7 @@ def search_panels(
     middle of it if told to `give_up`. With None for `walking`, it scans and compiles no walk.
     """
     for panel in range(panels[0], panels[1]):
-        positions = load(search.queries.positions, panel * LANES)
-        lanes = to_bits(positions == positions)
-        store(scratch.limits, 0, spread(search.radius))
-        store(scratch.limits, LANES, spread(float(NO_ROW)))
-        if len(search.components.limits):  # and no tie is an improvement
-            store(scratch.limits, 0, load(search.components.limits, panel * LANES))
-            store(scratch.limits, LANES, spread(-1.0))
-        kept = 0 if len(search.counts) else lanes
-        _visit_heaps(search, heaps, panel, kept, False)
-        if len(search.queries.strata):  # those that can match nothing need not search
-            lanes &= to_bits(load(search.queries.strata, panel * LANES) != NO_STRATUM)
+        lanes = begin_panel(search, heaps, scratch, panel)
         if walking is not None:
             budget -= _walk(
                 search, heaps, scratch, panel, lanes, leaves, budget if give_up else 2**62
@@ -106,19 +96,46 @@ def search_panels(
                 return panel
         else:
             for leaf in range(leaves[0], leaves[1]):
-                _scan(search, heaps, scratch.limits, panel, lanes, leaf)
+                scan_leaf(search, heaps, scratch.limits, panel, lanes, leaf)
             budget -= count_bits(lanes) * (leaves[1] - leaves[0])
-        _visit_heaps(search, heaps, panel, kept, True)
-        if len(search.components.limits):
-            store(search.components.limits, panel * LANES, load(scratch.limits, 0))
+        finish_panel(search, heaps, scratch, panel)
         if budget < 0:
             return panel + 1
     return panels[1]
 
 
+@inline
+def begin_panel(search: Search, heaps: Heaps, scratch: Scratch, panel: int) -> int:
+    """Set the limits and empty the heaps. Returns the lanes that have something to search for."""
+    store(scratch.limits, 0, spread(search.radius))
+    store(scratch.limits, LANES, spread(float(NO_ROW)))
+    if len(search.components.limits):  # and no tie is an improvement
+        store(scratch.limits, 0, load(search.components.limits, panel * LANES))
+        store(scratch.limits, LANES, spread(-1.0))
+    _visit_heaps(search, heaps, panel, False)
+    lanes = _filled(search, panel)
+    if len(search.queries.strata):
+        lanes &= to_bits(load(search.queries.strata, panel * LANES) != NO_STRATUM)
+    return lanes
+
+
+@inline
+def finish_panel(search: Search, heaps: Heaps, scratch: Scratch, panel: int) -> None:
+    _visit_heaps(search, heaps, panel, True)
+    if len(search.components.limits):
+        store(search.components.limits, panel * LANES, load(scratch.limits, 0))
+
+
+@inline
+def _filled(search: Search, panel: int) -> int:
+    positions = load(search.queries.positions, panel * LANES)
+    return int(to_bits(positions == positions))
+
+
 @helper
-def _visit_heaps(search: Search, heaps: Heaps, panel: int, lanes: int, finish: bool) -> None:
-    """Empty the lanes' heaps before a search, or sort them after it."""
+def _visit_heaps(search: Search, heaps: Heaps, panel: int, finish: bool) -> None:
+    """Empty the queries' heaps before a search, or sort them after it."""
+    lanes = 0 if len(search.counts) else _filled(search, panel)
     while lanes:
         query = int(search.queries.positions[panel * LANES + lowest_bit(lanes)])
         lanes &= lanes - 1
@@ -151,7 +168,7 @@ def _walk(
     store(scratch.homes, 0, spread(panel if at_home else -1))
     top, work = _push(scratch, 0, search.tree.root, lanes, spread(0.0)), 0
     if at_home:
-        _scan(search, heaps, limits, panel, lanes, panel)
+        scan_leaf(search, heaps, limits, panel, lanes, panel)
     elif search.radius == ANY_DISTANCE:
         top = _push(scratch, top, search.tree.root, lanes, spread(0.0))
     descending = top == 2
@@ -171,7 +188,7 @@ def _walk(
             elif len(search.tree.screen.quantisers):
                 lanes = _screened(search, scratch, panel, lanes, at)
             if lanes:
-                _scan(search, heaps, limits, panel, lanes, at)
+                scan_leaf(search, heaps, limits, panel, lanes, at)
             continue
         near, far = node.left, node.right
         if nodes[far].first_row < nodes[near].first_row:  # ties go to the lower rows
@@ -227,8 +244,15 @@ def node_bounds(search: Search, panel_values: PanelValues, panel: int, at: int) 
         bounds = max(max(bounds, theirs[CORE, at]), load(own[CORE], panel * LANES))
         bounds = where(load(own[COMPONENT], panel * LANES) == theirs[COMPONENT, at], np.nan, bounds)
     if tree.nodes[at].first_row == np.inf:  # all its rows are ruled out
-        return spread(_OUT_OF_REACH)
-    return min(_OUT_OF_REACH, bounds)
+        return spread(OUT_OF_REACH)
+    return min(OUT_OF_REACH, bounds)
+
+
+@inline
+def node_presence(search: Search, panel: int, at: int) -> Any:
+    """For each query, the largest denominator with a row of the node."""
+    query_bytes, node_bytes = _bytes(search, panel, at)
+    return presence(search.reverse_plan, node_bytes, query_bytes)
 
 
 @inline
@@ -245,8 +269,7 @@ def _bytes(search: Search, panel: int, at: int) -> tuple[Any, Any]:
 def _screened(search: Search, scratch: Scratch, panel: int, lanes: int, leaf: int) -> int:
     """The lanes for which some row of the leaf may still be near enough."""
     screen, limits = search.tree.screen, scratch.limits
-    query_bytes, node_bytes = _bytes(search, panel, leaf)
-    allowed = load(limits, 0) * presence(search.reverse_plan, node_bytes, query_bytes)
+    allowed = load(limits, 0) * node_presence(search, panel, leaf)
     store(limits, 2 * LANES, min(allowed * screen.steps + (screen.numbers + 1), MOST_STEPS))
     passed = 0
     while lanes:
@@ -261,7 +284,9 @@ def _screened(search: Search, scratch: Scratch, panel: int, lanes: int, leaf: in
 
 
 @helper
-def _scan(search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, leaf: int) -> None:
+def scan_leaf(
+    search: Search, heaps: Heaps, limits: Floats, panel: int, lanes: int, leaf: int
+) -> None:
     """Score a leaf for each of the lanes, and keep the rows that improve on its worst."""
     queries, table = search.queries, search.table
     while lanes:

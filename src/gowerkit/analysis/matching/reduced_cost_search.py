@@ -37,6 +37,7 @@ class ReducedCostSearch(NamedTuple):
     def of(
         cls, recipients: Arranged, donors: Arranged, tree: Tree, caliper: float, salt: int
     ) -> "ReducedCostSearch":
+        tree = tree._replace(postings=None)
         search, room = make_search(recipients, donors, tree, caliper), len(donors.rows.positions)
         return cls(
             search,

@@ -70,7 +70,10 @@ class ListSet(BitSet):
     @staticmethod
     @inline
     def gap(x: Any, i: int, y: Any, j: int, run: Any, factor: Any, lists: Any) -> Lanes:
-        shared = spread_part(0)
+        if len(lists[2]):
+            counted = read(lists[2], int(factor.shared) + j % LANES)
+            return _jaccard(read(x, i), read(y, j), to_floats(counted), factor)
+        shared = spread_part(np.uint32(0))
         may_share = to_bits((as_words(read(x, i + _WORD)) & as_words(read(y, j + _WORD))) != 0)
         while may_share:
             at = lowest_bit(may_share)
