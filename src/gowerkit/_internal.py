@@ -3,11 +3,14 @@
 from .analysis.clustering.agglomerative.cutting import checked_merges
 from .analysis.clustering.kmedoids import piecewise as piecewise_medoids
 from .analysis.clustering.latent import piecewise as piecewise_latent
+from .analysis.clustering.result import weights_of
 from .analysis.imputation.imputer import Imputer
 from .analysis.imputation.settings import Settings
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target
 from .analysis.learning.voters import VoteRule
+from .analysis.row_weights import read_row_weights, weight_column
+from .analysis.weighting import in_lightest
 from .columns.choice import SHORTHANDS, declared_kinds
 from .engine.jit import on_first_compile
 from .engine.scheduler import Scheduler

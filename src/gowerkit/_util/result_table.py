@@ -99,5 +99,10 @@ def cell_text(value: Any, style: str | None = None, widest: int = 40) -> str:
     return text if len(text) <= widest else text[: widest - 3] + "..."
 
 
+def weight_format(total: float) -> str:
+    """For the parts of a sum of row weights, which may be 1 or many millions."""
+    return ",.0f" if total >= 100 else ".3g"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -39,11 +39,17 @@ def prepare_beside(
     shows_metric: bool = True,
 ) -> tuple[Definition, Values]:
     """`prepare`, without the columns that the groupings name."""
-    named = [each for each in groupings if is_name(table, each)]
-    declared = options.get("columns") or {}
-    if metric is None and named and hasattr(declared, "items"):
-        options = {**options, "columns": {**dict.fromkeys(named, "ignore"), **declared}}
+    if metric is None:
+        options = {**options, "columns": ignoring(table, groupings, options.get("columns"))}
     return prepare(table, metric, options, scheduler, shows_metric)
+
+
+def ignoring(table: Table, groupings: list[Any], declared: Any) -> Any:
+    """The option `columns`, which then also leaves out those that the groupings name."""
+    named = [each for each in groupings if is_name(table, each)]
+    if not named or not hasattr(declared or {}, "items"):
+        return declared
+    return {**dict.fromkeys(named, "ignore"), **(declared or {})}
 
 
 def name_of(table: Table, given: Any) -> Any:

@@ -2,17 +2,16 @@
 
 import math
 from dataclasses import replace
-from zlib import crc32
 
 import numpy as np
 
-from .._util.distinct import row_hashes
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Integers, blank_rows
 from ..metric.definition import Definition
 from ..metric.encoding import Values, Variables
 from ..metric.weights import given_weights
 from ..table import Name
+from .row_order import canonical_order
 from .usual_range import UsualRange
 
 # Tuned on 22 labelled UCI tables and on the benchmarks' planted errors.
@@ -74,14 +73,6 @@ class RobustMetric:
     def canonical_order(self, variables: Variables) -> Integers:
         """The table's rows by a hash of their values. Searches break ties by position, so in this
         order their results do not depend on how the rows came. Blank rows are left out."""
-        planes = []
-        for name, terms in variables.items():
-            kind, own = self.definition.kinds[name], self._values[name]
-            if kind.is_categorical:  # whose codes follow the first appearances
-                planes.append(own.spread([crc32(repr(label).encode()) for label in own.values]))
-                continue
-            for points in (kind.fingerprints(own, term) for term in terms):
-                planes += [points.real, points.imag] if np.iscomplexobj(points) else [points]
-        order = np.argsort(row_hashes(planes, np.zeros(len(planes[0]), np.uint64)))
+        order = canonical_order(self.definition.kinds, self._values, variables)
         blank = blank_rows([terms[0] for terms in variables.values()])
         return order[~np.isin(order, blank)] if len(blank) else order

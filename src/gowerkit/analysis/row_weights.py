@@ -1,5 +1,6 @@
 """Row weights, which the user gives as a column's name or as a number for each row."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..table.column import Column
 from ..table.row_labels import warn_of_order
 from ..table.values import NUMBER
 from .grouping import is_name, name_of, prepare_beside
+from .weighting import counted_rows
 
 
 def read_row_weights(table: Table, given: Any, called: str = "row_weights") -> Floats | None:
@@ -69,7 +71,38 @@ def prepare_weighted(
     definition, values = prepare_beside(table, beside, metric, options, scheduler, shows_metric)
     if weights is not None:
         warn_if_compared(table, row_weights, definition)
+        if metric is None:
+            definition = scaled_by_counted_rows(definition, table, weights, scheduler)
     return definition, values, weights
+
+
+def scaled_by_counted_rows(
+    definition: Definition, table: Table, weights: Floats, scheduler: Scheduler
+) -> Definition:
+    """With the ranges and the means for gaps of the rows that count, or of their copies."""
+    rows = counted_rows(weights)[0]
+    if np.array_equal(rows, np.arange(table.rows)):
+        return definition
+    values = definition.read(definition.align(table).take(rows))
+    kinds = {
+        name: definition.kinds[name].refit(own)
+        for name, own in values.items()
+        if not weights.all() and definition.kinds[name].is_quantity and _varies(own.values)
+    }
+    others = {name: mean for name, mean in definition.means.items() if name not in values}
+    refitted = replace(definition, kinds=definition.kinds | kinds, means=others)
+    return refitted.measuring([n for n in definition.means if n in values], values, scheduler)
+
+
+def _varies(numbers: Floats) -> bool:
+    return bool(np.fmin.reduce(numbers) < np.fmax.reduce(numbers))
+
+
+def weight_column(table: Table, given: Any) -> Any:
+    """The column that the weights name, if they are a name."""
+    if not is_name(table, given):
+        return None
+    return given.item() if isinstance(given, np.generic) else given
 
 
 def warn_if_compared(table: Table, row_weights: Any, definition: Definition) -> None:
@@ -84,6 +117,8 @@ def warn_if_compared(table: Table, row_weights: Any, definition: Definition) -> 
 
 
 def _as_column(table: Table, given: Any, called: str) -> Column:
+    if not hasattr(given, "__len__") and hasattr(given, "__array__"):
+        given = np.asarray(given)
     if np.ndim(given) != 1:
         raise GowerError(
             Option(called), f" must be a column's name or one number a row, not {given!r:.60}."

@@ -11,14 +11,17 @@ from ..metric.fitting import Options
 from ..metric.gower import Gower
 from ..sums import Sums
 from ..table import read_table
-from .grouping import labels_beside, prepare_beside
+from .grouping import labels_beside
+from .row_weights import prepare_weighted
 from .rows import Rows
+from .weighting import as_counts, in_lightest
 
 
 def silhouette(
     table: Any,
     labels: Any,
     *,
+    row_weights: Any = None,
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -35,6 +38,10 @@ def silhouette(
     labels : name or sequence
         Each row's cluster, of any type, or a column that holds it, which is then not compared.
         Among numbered clusters, -1 marks a row that is in none.
+    row_weights : name or sequence, optional
+        How much of the population each row stands for, or a column that says so, which is then
+        not compared. The result is that of repeated rows, and a row of weight 0 gets that of a new
+        one. Average it with ``np.average(values, weights=...)``.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -57,30 +64,47 @@ def silhouette(
     """
     scheduler, table = Scheduler(threads, progress), read_table(table)
     clusters, names = labels_beside(table, labels, "labels")
-    definition, values = prepare_beside(table, [labels], metric, options, scheduler, False)
-    rows = Rows.of(definition.encode(values)).without_blanks(definition.undefined is None)
+    definition, values, weights = prepare_weighted(
+        table, row_weights, metric, options, scheduler, False, (labels,)
+    )
+    rows = Rows.of(definition.encode(values), None, None if weights is None else as_counts(weights))
+    rows = rows.without_blanks(definition.undefined is None)
     # Clusters are numbered from 0, so -1 beside 1 alone is a class like any other.
     if -1 in names and (0 in names or len(names) == 1):
         rows = rows.take(np.flatnonzero(clusters[rows.positions] != names.index(-1)))
     clusters = np.unique(clusters[rows.positions], return_inverse=True)[1]
-    if not clusters.any():
+    if np.count_nonzero(np.bincount(clusters, rows.weights)) < 2:
         raise GowerError(
             "All rows have the same label, or are noise. A silhouette needs two or more clusters."
         )
     sums = Sums(rows.terms, definition.undefined, "A silhouette", positions=rows.positions)
-    return rows.scatter(silhouettes(sums, clusters, scheduler), table.rows, 0)
+    return rows.scatter(silhouettes(sums, clusters, scheduler, rows.weights), table.rows, 0)
 
 
-def silhouettes(sums: Sums, clusters: Integers, scheduler: Scheduler) -> Floats:
-    sizes = np.bincount(clusters)
+def mean_silhouette(
+    sums: Sums, clusters: Integers, scheduler: Scheduler, weights: Floats | None = None
+) -> float:
+    """Only the ratios of the weights matter: the lightest row is one row."""
+    weights = None if weights is None else in_lightest(weights)
+    return float(np.average(silhouettes(sums, clusters, scheduler, weights), weights=weights))
+
+
+def silhouettes(
+    sums: Sums, clusters: Integers, scheduler: Scheduler, counts: Floats | None = None
+) -> Floats:
+    """Each row stands for so many copies: 0, or 1 and more."""
+    sizes = np.bincount(clusters, counts)
     own, other = np.empty(len(clusters)), np.full(len(clusters), np.inf)
-    for totals, batch, members, places in sums.by_group(clusters, scheduler):
+    for totals, batch, members, places in sums.by_group(clusters, scheduler, counts):
         own[members] = totals[members, places]
         totals[members, places] = np.inf
         for total, size in zip(totals.T, sizes[batch], strict=True):
-            np.minimum(other, total / size, out=other)
-    mates = sizes[clusters] - 1
-    own = own.clip(0) / mates.clip(1)
+            if size:
+                np.minimum(other, total / size, out=other)
+    mates = sizes[clusters] - (1 if counts is None else counts > 0)
+    if counts is not None and sums.own_distances is not None:
+        own += (counts - 1).clip(0) * sums.own_distances  # averaged gaps set copies apart
+    own = own.clip(0) / np.where(mates > 0, mates, 1)
     larger = np.maximum(own, other)
     scores = np.zeros(len(own))
     np.divide(other - own, larger, out=scores, where=(mates > 0) & (larger > 0))

@@ -45,6 +45,9 @@ def saved_clusters(job: "Job", options: Namespace) -> Any:
             raise GowerError("--model applies saved clusters, so it takes no ", Option(name), ".")
     if not hasattr(job.saved, "predict"):
         raise GowerError(f"{options.model} holds a metric and no clusters. Pass it as --metric.")
+    column = job.saved.weight_column
+    if not options.scheduler and not options.row_weights and column in job.source.cells.columns:
+        job.set_apart([column])
     job.metric_for_rows  # noqa: B018  (it says how the columns and gaps were read)
     return job.saved
 
@@ -57,7 +60,7 @@ def note_choice(job: "Job", found: "gk.Clustering") -> None:
         by = "its score" if found.method == "latent" else "mean silhouette"
         job.note(f"Chose k = {found.k} by {by} ({scores}).")
     if found.method == "hdbscan":
-        noise = counted(job.rows - int(found.sizes.sum()), "row")
+        noise = counted(int((found.labels < 0).sum()), "row")
         job.note(f"Found {counted(found.k, 'cluster')}, and {noise} of noise (-1).")
         if not found.k:
             job.note(
@@ -80,6 +83,7 @@ def note_profile(job: "Job", found: "gk.Clustering", names: Any = None) -> None:
     for row in rows:
         medoid = row["medoid"] if names is None else names[row["medoid"]]
         size, traits = counted(row["size"], "row"), "; ".join(row["traits"])
+        size = f"{row['share']:.1%} of the weight," if found.is_weighted else size
         job.note(f"Cluster {row['cluster']}: {size} around row {medoid}. {traits}")
 
 
@@ -88,7 +92,7 @@ def note_sizes(job: "Job", before: Any, now: Any) -> None:
     from .._util.result_table import counted
 
     for cluster, (old, new) in enumerate(zip(before[:_MOST_PROFILED], now, strict=False)):
-        shares = new / max(1, now.sum()), old / max(1, before.sum())
-        job.note(
-            f"Cluster {cluster}: {counted(int(new), 'row')}, {shares[0]:.1%} (was {shares[1]:.1%})."
-        )
+        shares = new / (now.sum() or 1), old / (before.sum() or 1)
+        size = f"{counted(int(new), 'row')}, {shares[0]:.1%}"
+        size = f"{shares[0]:.1%} of the weight" if now.dtype.kind == "f" else size
+        job.note(f"Cluster {cluster}: {size} (was {shares[1]:.1%}).")

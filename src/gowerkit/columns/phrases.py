@@ -24,7 +24,13 @@ def fewest_holders(rows: int) -> int:
 
 
 def is_quotable(label: Any, everyone: Labels) -> bool:
-    return everyone.count_of(label) >= fewest_holders(len(everyone))
+    holders = _unrepeated(everyone).labels()
+    return holders.count_of(label) >= fewest_holders(len(holders))
+
+
+def _unrepeated(column: Numbers | Labels) -> Numbers | Labels:
+    """A heavy row's copies are still one holder of its value."""
+    return column if column.unrepeated is None else column.unrepeated
 
 
 def shares_compared(what: str, own: float, overall: float) -> str:
@@ -44,7 +50,9 @@ def telling_label(group: Labels, everyone: Labels, group_rows: int, all_rows: in
     held = np.append(everyone.counts, 0)[group.find(everyone.positions, -1)]
     own, overall = _shares(group.counts, group, group_rows), _shares(held, everyone, all_rows)
     arcs = 2 * (np.arcsin(np.sqrt(own.clip(0, 1))) - np.arcsin(np.sqrt(overall.clip(0, 1))))
-    quotable = np.append(np.maximum(group.counts, held) >= fewest_holders(all_rows), own[-1] > 0.5)
+    holders = _unrepeated(group).labels(), _unrepeated(everyone).labels()
+    counts = [np.append(each.counts, 0)[group.find(each.positions, -1)] for each in holders]
+    quotable = np.append(np.maximum(*counts) >= fewest_holders(all_rows), own[-1] > 0.5)
     judged = max(1, round(group_rows * (1 - own[-1])))
     least = 2 / np.sqrt([judged] * len(group.values) + [group_rows])
     telling = quotable & (arcs >= least.clip(_LEAST_ARC))
@@ -125,7 +133,7 @@ def rounded(column: Numbers | Labels, row: int, everyone: Numbers | Labels) -> s
     cell: Any = column.exact_cell(row)
     if isinstance(column, Labels) and isinstance(cell, str | bool):
         return column.word(cell) if is_quotable(cell, everyone.labels()) else "a rare level"
-    numbers = everyone.numbers()
+    numbers = _unrepeated(everyone).numbers()
     known = numbers.values[~numbers.gaps()]
     own = column.take(np.array([row])).numbers().values[0]
     if not len(known) or (known == own).sum() >= fewest_holders(len(numbers)):

@@ -27,6 +27,7 @@ class ReadOptions:
     dates: DateOrder | None = None
     keep_na: Sequence[str] = ()
     keep_case: Sequence[str] = ()
+    row_weights: str | None = None  # a name for those that a file keeps beside its columns
 
     def __post_init__(self) -> None:
         for name, least in ("header", 0), ("header_rows", 1), ("footer", 0):

@@ -52,6 +52,7 @@ def read(
     keep_case: bool | str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
     row_names: str | Literal[False] | None = None,
+    row_weights: str | None = None,
     literal: bool = False,
 ) -> pl.DataFrame:
     """Read a table from a file, as the command does.
@@ -93,6 +94,8 @@ def read(
     row_names : str or False, optional
         A name under which to keep the row names or index that R and pandas write. By default
         they are left out, so that they are not compared; False does so without a warning.
+    row_weights : str, optional
+        A name under which to keep the weights of an ARFF file's rows, for a job's `row_weights`.
     literal : bool
         Leave tick boxes, ordered answers, postcodes and dates such as 20181231 as text and numbers.
         By default, those of a text file or a sheet get the types that say what they mean.
@@ -134,10 +137,12 @@ def read(
         dates=dates,
         keep_na=_columns(keep_na),
         keep_case=_columns(keep_case),
+        row_weights=row_weights,
     )
     as_text = _texts(text)
     source = read_source(os.fspath(path), options, keeps_spelling=bool(as_text))
     _settle_row_names(source, row_names)
+    source.require([row_weights] if row_weights else [])
     source.require([*options.columns_named(source.cells.columns), *as_text])
     table = typed(source, dict.fromkeys(as_text, Wanted(TEXT)), options)
     for remark in source.remarks:

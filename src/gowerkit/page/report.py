@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Unpack
 
 import gowerkit as gk
 
-from .._internal import Table, declared_kinds, read_table
+from .._internal import Table, declared_kinds, read_table, weight_column
 from .._util.atomic_files import PathLike, replacing, require_writable
 from ..errors import GowerError, GowerWarning, warn
 from ..typing import MethodName, Options, Progress
@@ -32,6 +32,7 @@ def report(
     *,
     method: MethodName | None = None,
     model: gk.Clustering | None = None,
+    row_weights: Any = None,
     seed: int = 0,
     id: Any = None,
     title: str | None = None,
@@ -57,6 +58,8 @@ def report(
         As for `cluster`. For a method's own options, pass its clusters as `model`.
     model : Clustering, optional
         Clusters found earlier, to describe as this table's rows fill them.
+    row_weights : name or sequence, optional
+        As for `cluster`, or with a `model` as for `Clustering.apply`.
     seed : int, default 0
         As for `cluster`.
     id : column name, optional
@@ -98,13 +101,24 @@ def report(
                 "distance, so leave out k, method, metric and the options of fit."
             )
     elif metric is None:
-        if id is not None and id not in declared_kinds(options.get("columns")):
-            options["columns"] = {id: "ignore", **(options.get("columns") or {})}
+        for name in id, weight_column(table, row_weights):
+            if name is not None and name not in declared_kinds(options.get("columns")):
+                options["columns"] = {name: "ignore", **(options.get("columns") or {})}
         options.setdefault("literal", False)
         metric, options = gk.fit(table, **options, **job), {}
     title = "Clusters in the table" if title is None else title
     finding = {"k": k, "method": method or "latent", "seed": seed}
-    page = make_page(table, model or finding, title, name_of, str, metric=metric, **job, **options)
+    page = make_page(
+        table,
+        model or finding,
+        title,
+        name_of,
+        str,
+        row_weights=row_weights,
+        metric=metric,
+        **job,
+        **options,
+    )
     for warning in page.warnings:
         warn(*warning.parts, category=type(warning))
     with replacing(path) as draft:
@@ -124,6 +138,7 @@ def make_page(
     name_of: Callable[[int], Any] | None,
     worded: Callable[[GowerWarning], str],
     *,
+    row_weights: Any,
     threads: int | None,
     progress: Progress,
     **distance: Any,
@@ -138,9 +153,11 @@ def make_page(
         with _collecting_warnings() as collected:
             execution: dict[str, Any] = {"threads": threads, "progress": progress}
             if isinstance(clusters, gk.Clustering):
-                shown, others = clusters.apply(table, threads=threads), []
+                shown, others = clusters.apply(table, row_weights=row_weights, threads=threads), []
             else:
-                shown = gk.cluster(table, **clusters, **execution, **distance)
+                shown = gk.cluster(
+                    table, **clusters, row_weights=row_weights, **execution, **distance
+                )
                 others = other_choices(table, shown, clusters["seed"], **execution)
             metric = distance.get("metric") or shown.metric
             found = examine(table, shown, others, metric, **execution)

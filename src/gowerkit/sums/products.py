@@ -56,7 +56,7 @@ class Sums:
         else:
             y = self.all_rows if sources is None else pack(self._terms, sources)
             out = self._by_tiles(self._wanted_rows, y, vectors, scheduler)
-        if not self._first and (own := self._own_distances) is not None:
+        if not self._first and (own := self.own_distances) is not None:
             if sources is None:
                 out -= own[:, None] * vectors
             else:
@@ -64,7 +64,7 @@ class Sums:
         return out
 
     def by_group(
-        self, groups: Integers, scheduler: Scheduler
+        self, groups: Integers, scheduler: Scheduler, weights: Floats | None = None
     ) -> Iterator[tuple[Floats, slice, Integers, Integers]]:
         """For a batch of groups at a time: each row's sum to each, the batch, the rows that are in
         it, and their places in it."""
@@ -73,11 +73,13 @@ class Sums:
             members = np.flatnonzero((start <= groups) & (groups < stop))
             places = groups[members] - start
             indicators = np.eye(stop - start).take(places, axis=0)
+            if weights is not None:
+                indicators *= weights[members, None]
             totals = self.times(indicators, stage, members if len(batches) > 1 else None)
             yield totals, slice(start, stop), members, places
 
     @cached_property
-    def _own_distances(self) -> Floats | None:
+    def own_distances(self) -> Floats | None:
         """What the formula puts on the diagonal, where a row's distance is 0; None if nothing."""
         filled = [term for term in self._terms if term.fill]
         if not (filled or self.undefined):

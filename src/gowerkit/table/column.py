@@ -30,6 +30,7 @@ class Numbers:
     values: Floats
     unit: str = NUMBER
     rest: Floats | None = None
+    unrepeated: Any = None  # the column whose rows these repeat, to stand for their weights
 
     def __len__(self) -> int:
         return len(self.values)
@@ -42,7 +43,7 @@ class Numbers:
 
     def take(self, rows: Integers) -> "Numbers":
         rest = None if self.rest is None else self.rest[rows]
-        return Numbers(self.place, self.values[rows], self.unit, rest)
+        return Numbers(self.place, self.values[rows], self.unit, rest, self.unrepeated)
 
     def _label(self, value: float, rest: float) -> Label | None:
         if value != value:
@@ -72,9 +73,10 @@ class Numbers:
         distinct, codes = distinct_values(keys)
         if self.unit == NUMBER and self.rest is None:
             whole = (np.abs(distinct) < 2**63).all() and not (distinct % 1).any()
-            return Labels(self.place, codes, distinct.astype(int if whole else float).tolist())
-        labels: list[Any] = [self._label(key.real, key.imag) for key in distinct.tolist()]
-        return Labels(self.place, codes, labels)
+            labels: list[Any] = distinct.astype(int if whole else float).tolist()
+        else:
+            labels = [self._label(key.real, key.imag) for key in distinct.tolist()]
+        return Labels(self.place, codes, labels, unrepeated=self.unrepeated)
 
 
 @dataclass
@@ -87,6 +89,7 @@ class Labels:
     ordered: bool = False
     categorical: bool = False  # the source's type says that these are labels
     words: Any = None  # a file's own spellings of some labels, by label
+    unrepeated: Any = None  # as for `Numbers`
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -17,7 +17,7 @@ from narwhals.dependencies import (
 
 from ..errors import GowerError, Place, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
-from .column import Column, Integers, Numbers
+from .column import Column, Integers, Lists, Numbers
 from .series import from_series, short_pandas_columns
 
 Name = Hashable
@@ -74,6 +74,10 @@ class Table:
             self.names, len(rows), lambda name: self[name].take(rows), self.title, self.positional
         )
 
+    def repeating(self, rows: Integers) -> "Table":
+        """`take`, whose columns remember how few of the original rows hold each value."""
+        return Table(self.names, len(rows), lambda name: _repeating(self[name], rows), self.title)
+
     def copy(self, names: Sequence[Name]) -> "Table":
         """Some of the columns, no longer tied to the caller's data, and fit for pickling."""
         columns = {name: self[name].take(np.arange(self.rows)) for name in names}
@@ -93,6 +97,12 @@ class Table:
             lambda name: self[name] if name in self else Numbers(Place(name, self.title), gaps),
         )
 
+    def as_array(self) -> "Table":
+        """The same columns, which then match by position whatever their names."""
+        table = self.with_columns(self.names, self.__getitem__)
+        table.positional, table.collected = True, self.collected
+        return table
+
     def renamed(self, names: Sequence[Name]) -> "Table":
         """The same columns under other names, matched by position."""
         if len(names) != len(self.names):
@@ -102,6 +112,15 @@ class Table:
             )
         old = dict(zip(names, self.names, strict=True))
         return Table(names, self.rows, lambda name: self.raw(old[name]), self.title)
+
+
+def _repeating(column: Column, rows: Integers) -> Column:
+    if isinstance(column, Lists):
+        taken, members = column.take(rows), column.distinct_members()[1]
+        return dataclasses.replace(
+            taken, members=dataclasses.replace(taken.members, unrepeated=members)
+        )
+    return dataclasses.replace(column.take(rows), unrepeated=column)
 
 
 def _repeated(names: Iterable[Name]) -> GowerError:

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...engine.scheduler import Progress, Scheduler
 from ...errors import GowerError, Option, check_count, suggestion, warn
-from ...metric.fitting import Options, prepare
+from ...metric.fitting import Options
 from ...metric.gower import Gower, metric_of
 from ...table import read_table
+from ..row_weights import prepare_weighted, weight_column
 from .medoids import exact_cells, find_medoids
 from .method import Data, Settings
 from .methods import METHODS, MethodName
@@ -17,6 +18,7 @@ from .profile import find_traits
 from .result import Clustering
 from .select_k import checked_counts
 from .unseen import Seen
+from .weighted import fit_counted, for_all_rows, sizes_of
 
 
 def cluster(
@@ -24,6 +26,7 @@ def cluster(
     k: int | Iterable[int] | None = None,
     *,
     method: MethodName = "latent",
+    row_weights: Any = None,
     seed: int = 0,
     min_cluster_size: int | None = None,
     min_samples: int | None = None,
@@ -47,6 +50,10 @@ def cluster(
         "latent" gives each cluster its own distribution of every column, and finds out which
         columns matter. The others go by the distance alone: around central rows, by a hierarchy,
         or by density. "hdbscan" takes no k, and leaves some rows as noise.
+    row_weights : name or sequence, optional
+        How much of the population each row stands for, or a column that says so, which is then
+        not compared. Sizes, medoids and profiles are then the population's. A row of weight 0 does
+        not count, and is placed as a new row would be.
     seed : int
         The same seed gives the same result on any number of threads.
     min_cluster_size, min_samples : int, optional
@@ -73,31 +80,35 @@ def cluster(
     own = {"min_cluster_size": min_cluster_size, "min_samples": min_samples}
     settings = _settings(method, k, seed, own, table.rows)
     with scheduler.whole_job() as job:
-        definition, values = prepare(table, metric, options, job)
+        definition, values, weights = prepare_weighted(table, row_weights, metric, options, job)
         data = Data(definition, definition.align(table), values)
-        fit = METHODS[method].fit(data, settings, job)
-        data = data._replace(definition=fit.definition)
-        medoids = find_medoids(data, fit.labels) if fit.medoids is None else fit.medoids
-        traits = find_traits(data, fit.labels, len(medoids))
+        fit, counted = fit_counted(METHODS[method], data, weights, settings, job)
+        labels, probabilities = for_all_rows(fit, counted, data, job)
+        places = find_medoids(counted.data, fit.labels) if fit.medoids is None else fit.medoids
+        medoids = counted.positions[places]
+        traits = find_traits(counted.data, fit.labels, len(medoids))
     if METHODS[method].takes_k and len(medoids) < settings.counts[0]:
         _warn_of_fewer(method, settings.counts[0], len(medoids))
-    sources = data.definition.weighed_sources
+    sources, loss = fit.definition.weighed_sources, fit.loss
+    if loss is not None and weights is not None:  # in the weights' own units
+        own_total = sizes_of(fit.labels, len(medoids), counted.data.weights).sum()
+        loss = float(loss / own_total * weights[labels >= 0].sum())
     return Clustering(
         method=method,
-        labels=fit.labels.astype(np.int64, copy=False),
-        probabilities=(fit.labels >= 0).astype(float)
-        if fit.probabilities is None
-        else fit.probabilities,
+        labels=labels.astype(np.int64, copy=False),
+        probabilities=probabilities,
         medoids=medoids.astype(np.int64, copy=False),
-        sizes=np.bincount(fit.labels + 1, minlength=len(medoids) + 1)[1:],
+        sizes=sizes_of(labels, len(medoids), weights),
         scores=fit.scores,
-        loss=fit.loss,
-        metric=metric_of(data.definition),
+        loss=loss,
+        metric=metric_of(fit.definition),
         center_cells=exact_cells(data.table.take(medoids), sources) if len(medoids) else {},
         traits=traits,
-        seen=Seen.of(data),
+        seen=Seen.of(data if weights is None else data.take(np.flatnonzero(weights))),
         options=settings.options,
         model=fit.model(),
+        row_weights=weights,
+        weight_column=weight_column(table, row_weights),
     )
 
 
@@ -141,6 +152,7 @@ def kmedoids(
     k: int | Iterable[int] | None = None,
     seed: int = 0,
     *,
+    row_weights: Any = None,
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -159,6 +171,8 @@ def kmedoids(
         Of several, the one with the best mean silhouette is kept. By default, 2 to 8.
     seed : int
         The same seed gives the same result on any number of threads.
+    row_weights : name or sequence, optional
+        As for `cluster`.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -178,4 +192,4 @@ def kmedoids(
     array([0, 0, 0, 1, 1])
     """
     job: dict[str, Any] = {"metric": metric, "threads": threads, "progress": progress, **options}
-    return cluster(table, k, method="kmedoids", seed=seed, **job)
+    return cluster(table, k, method="kmedoids", row_weights=row_weights, seed=seed, **job)

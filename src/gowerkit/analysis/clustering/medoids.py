@@ -10,6 +10,7 @@ from ...engine.terms import Floats, Integers
 from ...metric.encoding import pair_distances
 from ...table import Name, Table
 from ...table.values import Label
+from ..weighting import by_priority, sampled_weights
 from .method import Data
 
 _SAMPLED_MEMBERS = 1000  # of a larger cluster; the medoid of these is as typical
@@ -31,15 +32,35 @@ def sample_members(labels: Integers, count: int, most: int) -> list[Integers]:
     ]
 
 
+def weighted_members(
+    labels: Integers, count: int, most: int, weights: Floats | None
+) -> tuple[list[Integers], list[Floats]]:
+    """`sample_members`, and the weights under which they stand for their clusters."""
+    if weights is None:
+        members = sample_members(labels, count, most)
+        return members, [np.ones(len(own)) for own in members]
+    random, members, shares = fixed_generator(), [], []
+    for own in members_of(labels, count):
+        order, priorities = by_priority(weights[own], random)
+        members.append(own[np.sort(order[:most])])
+        found = sampled_weights(weights[own[order]], priorities, most) if len(own) else np.empty(0)
+        shares.append(found[np.argsort(order[:most])])
+    return members, shares
+
+
 def find_medoids(data: Data, labels: Integers) -> Integers:
-    members = sample_members(labels, int(labels.max()) + 1, _SAMPLED_MEMBERS)
+    members, weights = weighted_members(
+        labels, int(labels.max()) + 1, _SAMPLED_MEMBERS, data.weights
+    )
     if not members:
         return np.empty(0, np.int64)
     packed, medoids, start = pack(data.take(np.concatenate(members)).encoded().terms), [], 0
-    for rows in members:
+    for rows, shares in zip(members, weights, strict=True):
         own, distances = packed.take(start + np.arange(len(rows))), np.empty((len(rows),) * 2)
         fill(own, own, distances, 1.0, Scheduler(1))
         np.fill_diagonal(distances, 0)
+        if data.weights is not None:
+            distances *= shares
         medoids.append(rows[distances.sum(axis=1).argmin()])
         start += len(rows)
     return np.array(medoids, np.int64)

@@ -20,6 +20,7 @@ class Data(NamedTuple):
     definition: Definition
     table: Table
     values: Values
+    weights: Floats | None = None  # of the rows, and none below 1
 
     @classmethod
     def of(cls, definition: Definition, table: Table) -> Self:
@@ -27,10 +28,11 @@ class Data(NamedTuple):
         return cls(definition, table, definition.read(table))
 
     def take(self, rows: Integers) -> Self:
-        return self.of(self.definition, self.table.take(rows))
+        weights = None if self.weights is None else self.weights[rows]
+        return self.of(self.definition, self.table.take(rows))._replace(weights=weights)
 
     def encoded(self) -> Rows:
-        return Rows.of(self.definition.encode(self.values))
+        return Rows.of(self.definition.encode(self.values), None, self.weights)
 
     def has_value(self) -> np.ndarray:
         gaps = (self.definition.kinds[name].gaps(own) for name, own in self.values.items())
@@ -49,10 +51,22 @@ class Settings:
 class Model(Protocol):
     """A method's rule for new rows."""
 
-    def assign(self, data: Data, scheduler: Scheduler) -> Integers:
-        """Each row's cluster, or -1."""
+    def likeliest(self, data: Data, scheduler: Scheduler) -> tuple[Integers, Floats]:
+        """Each row's cluster and its probability; -1 and 0 for a row in none."""
+
+    def memberships(self, data: Data, scheduler: Scheduler) -> Floats:
+        """Each row's probability of each cluster, [row, cluster]."""
 
     def to_json(self) -> Any: ...
+
+
+def as_certain(labels: Integers) -> tuple[Integers, Floats]:
+    """`Model.likeliest`, for a rule that has no degrees."""
+    return labels.astype(np.int64, copy=False), (labels >= 0).astype(float)
+
+
+def certain_memberships(labels: Integers, k: int) -> Floats:
+    return np.asarray(labels[:, None] == np.arange(k), float)
 
 
 class Fit(NamedTuple):

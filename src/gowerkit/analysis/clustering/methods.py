@@ -5,7 +5,7 @@ from typing import Literal
 
 from . import nearest_row
 from .agglomerative.flat import fit_hierarchy
-from .hdbscan.hdbscan import fit_hdbscan
+from .hdbscan.hdbscan import HDBSCAN
 from .kmedoids.kmedoids import fit_kmedoids
 from .kmedoids.model import NearestMedoid
 from .latent.fit import fit_latent
@@ -20,10 +20,5 @@ METHODS = {
     "ward": Method(partial(fit_hierarchy, "ward"), nearest_row.from_json),
     "average": Method(partial(fit_hierarchy, "average"), nearest_row.from_json),
     "complete": Method(partial(fit_hierarchy, "complete"), nearest_row.from_json),
-    "hdbscan": Method(
-        fit_hdbscan,
-        nearest_row.from_json,
-        {"min_cluster_size": 5, "min_samples": None},
-        takes_k=False,
-    ),
+    "hdbscan": HDBSCAN,
 }

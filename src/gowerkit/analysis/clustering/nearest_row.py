@@ -15,7 +15,7 @@ from ...metric import json_format
 from ...neighbors.searcher import Searcher
 from ...table import Table, read_table
 from .medoids import exact_cells
-from .method import Data
+from .method import Data, as_certain, certain_memberships
 
 
 class NearestRow(NamedTuple):
@@ -30,7 +30,18 @@ class NearestRow(NamedTuple):
     ) -> "NearestRow":
         return cls(data.table.copy(data.definition.weighed_sources), labels, neighbours, reaches)
 
-    def assign(self, data: Data, scheduler: Scheduler) -> Integers:
+    def renumbered(self, numbers: Integers) -> "NearestRow":
+        """With a new number for each cluster."""
+        reaches = None if self.reaches is None else self.reaches[np.argsort(numbers)]
+        return self._replace(labels=np.append(numbers, -1)[self.labels], reaches=reaches)
+
+    def likeliest(self, data: Data, scheduler: Scheduler) -> tuple[Integers, Floats]:
+        return as_certain(self._assign(data, scheduler))
+
+    def memberships(self, data: Data, scheduler: Scheduler) -> Floats:
+        return certain_memberships(self._assign(data, scheduler), int(self.labels.max()) + 1)
+
+    def _assign(self, data: Data, scheduler: Scheduler) -> Integers:
         definition = data.definition
         known = definition.read(self.table)
         searcher = Searcher(definition.encode(known), scheduler.quiet(), asked=data.table.rows)

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._util.result_table import ResultTable
+from ..._util.result_table import ResultTable, weight_format
 from ..._util.sampling import fixed_sample
 from ...columns.phrases import shares_compared
 from ...columns.tags import Tagged
-from ...engine.terms import Floats, Integers, Mask
+from ...engine.terms import Floats, Integers
 from ...metric.binning import Codes, Intervals, choose_features
-from ...table import Name
-from .medoids import sample_members
+from ...table import Name, Table
+from ..weighting import effective_rows, resampled
+from .medoids import sample_members, weighted_members
 from .method import Data
 
 # Rules of thumb.
@@ -54,12 +55,14 @@ class Profile(ResultTable):
 
     def __init__(
         self,
-        sizes: list[int],
+        sizes: list[float],
         medoids: list[int],
         centers: list[dict[Name, Any]],
         traits: list[list[Trait]],
     ) -> None:
         total = sum(sizes) or 1
+        if isinstance(total, float):  # sums of row weights
+            self.formats = {**self.formats, "size": weight_format(total)}
         super().__init__(
             [
                 {
@@ -92,9 +95,10 @@ class _Effects:
     It counts rows with a value, and is then scaled by the share of the first rows that have one.
     """
 
-    def __init__(self, sample: Data, groups: Integers, count: int) -> None:
-        """`groups` numbers each row's set from 0."""
-        self._sizes = np.bincount(groups, minlength=count)
+    def __init__(self, sample: Data, groups: Integers, weights: list[Floats]) -> None:
+        """`groups` numbers each row's set from 0, and `weights` are those of each set's rows."""
+        self._sizes = np.array([effective_rows(own) if len(own) else 0 for own in weights])
+        self._weights, self._totals = np.concatenate(weights), np.array(list(map(np.sum, weights)))
         kinds, self.names = sample.definition.kinds, list(sample.values)
         self._tables: list[tuple[int, bool, Floats]] = []
         for feature in choose_features(kinds, sample.values, len(groups), with_modes=False):
@@ -106,9 +110,13 @@ class _Effects:
 
     def _add(self, name: Name, is_ordered: bool, codes: Codes, bins: int, groups: Integers) -> None:
         cells = (groups * bins + codes)[codes >= 0]
-        counts = np.bincount(cells, minlength=len(self._sizes) * bins).reshape(-1, bins)
+        counts = np.bincount(cells, self._weights[codes >= 0], len(self._sizes) * bins)
         self._tables.append(
-            (self.names.index(name), is_ordered, counts / self._sizes.clip(1)[:, None])
+            (
+                self.names.index(name),
+                is_ordered,
+                counts.reshape(-1, bins) / self._totals.clip(1)[:, None],
+            )
         )
 
     def between(self, firsts: Floats, others: Floats) -> Floats:
@@ -142,11 +150,13 @@ def find_traits(data: Data, labels: Integers, k: int) -> list[list[Trait]]:
     groups = np.where((labels < 0) | (labels >= count), count, labels)[rows]
     if not count or (groups == groups[:1]).all():
         return [[] for _ in range(k)]
-    members = [rows[own] for own in sample_members(groups, count + 1, _SAMPLE_A_CLUSTER)]
+    weights = None if data.weights is None else data.weights[rows]
+    places, shares = weighted_members(groups, count + 1, _SAMPLE_A_CLUSTER, weights)
+    members = [rows[own] for own in places]
     sets = np.repeat(np.arange(count + 1), list(map(len, members)))
-    effects = _Effects(data.take(np.concatenate(members)), sets, count + 1)
+    effects = _Effects(data.take(np.concatenate(members)), sets, shares)
     alone = np.eye(count + 1)[:count]
-    rest = np.bincount(groups, minlength=count + 1) * (1 - alone)
+    rest = np.bincount(groups, weights, minlength=count + 1) * (1 - alone)
     against_all = effects.between(alone, rest / rest.sum(axis=1, keepdims=True).clip(1))
     describer = _Describer(data, rows, groups, count)
     traits: list[list[Trait]] = [[] for _ in range(k)]
@@ -169,10 +179,16 @@ def find_traits(data: Data, labels: Integers, k: int) -> list[list[Trait]]:
     return traits
 
 
+def standing_for(table: Table, rows: Integers, weights: Floats | None) -> Table:
+    """Those rows, in proportion to any weights, so that plain shares and medians describe them."""
+    if weights is None:
+        return table.take(rows)
+    return table.take(rows).repeating(resampled(weights[rows], _QUOTED_ROWS))
+
+
 class _Gaps(NamedTuple):
     """Of one variable."""
 
-    of_row: Mask
     known: Integers  # each cluster's rows with a value
     shares: Floats  # of each cluster's rows without one
     overall: float
@@ -182,15 +198,18 @@ class _Describer:
     """Words for what a cluster has in a variable, from samples of its rows and of all."""
 
     def __init__(self, data: Data, rows: Integers, groups: Integers, count: int) -> None:
-        members = sample_members(groups, count, _QUOTED_ROWS // min(count, 2))[:count]
-        everyone = (
-            rows if len(rows) <= _QUOTED_ROWS else rows[fixed_sample(len(rows), _QUOTED_ROWS)]
-        )
+        weights, everyone = data.weights, rows
+        most = _QUOTED_ROWS // min(count, 2) if weights is None else len(rows)
+        if weights is None and len(rows) > _QUOTED_ROWS:
+            everyone = rows[fixed_sample(len(rows), _QUOTED_ROWS)]
         self.data, self._rows, self._groups = data, rows, groups
-        self._sizes = np.bincount(groups, minlength=count)
-        self._everyone = data.table.take(everyone)
-        self._members = [rows[own] for own in members]
-        self._clusters = [data.table.take(own) if len(own) else None for own in self._members]
+        self._weights = np.ones(len(rows)) if weights is None else weights[rows]
+        self._sizes = np.bincount(groups, self._weights, minlength=count)
+        self._everyone = standing_for(data.table, everyone, weights)
+        self._clusters = [
+            standing_for(data.table, rows[own], weights) if len(own) else None
+            for own in sample_members(groups, count, most)[:count]
+        ]
         self._gaps: dict[Name, _Gaps] = {}
 
     def contrast(self, cluster: int, name: Name) -> str | None:
@@ -204,7 +223,9 @@ class _Describer:
         if isinstance(kind, Tagged):  # a tag's share is of all rows
             return kind.contrast(own, self._everyone, name)
         if lacking >= _MANY_GAPS:
-            own = own.take(np.flatnonzero(~gaps.of_row[self._members[cluster]]))
+            if not len(known := np.flatnonzero(~kind.gaps(kind.read(own, name)))):
+                return None
+            own = own.take(known)
         text = kind.contrast(own, self._everyone, name)
         return text and _of_rows_with_a_value(text, gaps, cluster)
 
@@ -225,10 +246,11 @@ class _Describer:
 
     def _gaps_in(self, name: Name) -> _Gaps:
         if name not in self._gaps:
-            gaps = self.data.definition.kinds[name].gaps(self.data.values[name])
-            counts = np.bincount(self._groups[gaps[self._rows]], minlength=len(self._sizes))
-            shares, overall = counts / self._sizes.clip(1), counts.sum() / len(self._rows)
-            self._gaps[name] = _Gaps(gaps, self._sizes - counts, shares, overall)
+            gaps = self.data.definition.kinds[name].gaps(self.data.values[name])[self._rows]
+            known = np.bincount(self._groups[~gaps], minlength=len(self._sizes))
+            lacking = np.bincount(self._groups[gaps], self._weights[gaps], len(self._sizes))
+            shares, overall = lacking / self._sizes.clip(1), lacking.sum() / self._sizes.sum()
+            self._gaps[name] = _Gaps(known, shares, overall)
         return self._gaps[name]
 
 

@@ -5,6 +5,7 @@ from operator import index
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...metric import json_format
 from ...metric.gower import definition_of, metric_of
@@ -34,6 +35,9 @@ def clustering_to_json(found: Clustering) -> dict[str, Any]:
         **found.seen.to_json(),
         "sizes": found.sizes.tolist(),
         **({} if found.fitted_sizes is None else {"fitted_sizes": found.fitted_sizes.tolist()}),
+        **(
+            {"weight_column": json_format.to_json(found.weight_column)} if found.is_weighted else {}
+        ),
         "model": found.model.to_json(),
         "labels": json_format.packed_integers(labels),
         "probabilities": base64.b64encode(steps.astype(np.uint8).tobytes()).decode()
@@ -49,7 +53,8 @@ def clustering_from_json(content: dict[str, Any]) -> Clustering:
     )
     definition = json_format.metric_from_json(content["metric"])
     cells = {name: list(own) for name, own in json_format.from_json(content["centers"])}
-    medoids, sizes = (np.array(content[name], np.int64) for name in ("medoids", "sizes"))
+    medoids = np.array(content["medoids"], np.int64)
+    sizes = np.array(content["sizes"], float if "weight_column" in content else np.int64)
     traits = [[Trait(*each) for each in own] for own in json_format.from_json(content["traits"])]
     # HDBSCAN may have found no cluster, and a table needs a row.
     centers = read_table(
@@ -70,7 +75,7 @@ def clustering_from_json(content: dict[str, Any]) -> Clustering:
         probabilities=steps / _PROBABILITY_STEPS if len(steps) else (labels >= 0).astype(float),
         medoids=medoids,
         sizes=sizes,
-        fitted_sizes=None if fitted_sizes is None else np.array(fitted_sizes, np.int64),
+        fitted_sizes=None if fitted_sizes is None else _numbers(fitted_sizes),
         scores={int(k): float(score) for k, score in content["scores"]},
         loss=None if content["loss"] is None else float(content["loss"]),
         metric=metric_of(definition),
@@ -79,4 +84,9 @@ def clustering_from_json(content: dict[str, Any]) -> Clustering:
         seen=Seen.from_json(content),
         options={name: index(content["options"][name]) for name in content.get("options", ())},
         model=METHODS[method].load(content.get("model"), centers.copy(centers.names)),
+        weight_column=json_format.from_json(content.get("weight_column")),
     )
+
+
+def _numbers(sizes: list[Any]) -> NDArray[Any]:
+    return np.array(sizes, float if any(isinstance(size, float) for size in sizes) else np.int64)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._util.result_table import ResultTable, cell_text
 from ...columns import Kind
@@ -16,9 +17,13 @@ from ...metric.definition import Definition
 from ...table import Column, Labels, Lists, Name, Numbers, Table
 from ...table.values import NUMBER, TEXT
 from .medoids import members_of
+from .profile import standing_for
 
 _MOST_LABELS = 8  # of one column
 _FEW_GAPS = 0.05  # of each cluster's rows, which get no line of their own
+_ROUNDING = 1e-12  # of a sum of weights
+
+Counts = NDArray[Any]  # of rows, or sums of their weights
 
 
 class _Line(NamedTuple):
@@ -83,13 +88,19 @@ class Summary(ResultTable):
         return [["column", "measure", *self._values, "effect"], *body]
 
 
-def summarise(table: Table, definition: Definition, labels: Integers, k: int) -> Summary:
-    """Noise counts among all rows."""
+def summarise(
+    table: Table,
+    names: list[Name],
+    definition: Definition,
+    labels: Integers,
+    k: int,
+    weights: Floats | None,
+) -> Summary:
+    """Of some columns of a table under the metric's names. Noise counts among all rows."""
     kinds = {s: kind for name, kind in definition.kinds.items() for s in kind.sources(name)}
-    weighed, groups = set(definition.weighed_sources), _Groups(labels, k)
-    table = definition.align(table)
+    weighed, groups = set(definition.weighed_sources), _Groups(labels, k, weights)
     columns = []
-    for name in table.names:
+    for name in names:
         try:
             lines = list(_lines(table, name, kinds.get(name), groups))
         except GowerError:
@@ -99,25 +110,58 @@ def summarise(table: Table, definition: Definition, labels: Integers, k: int) ->
         if lines:
             columns.append([(name, name in weighed, line) for line in lines])
     columns.sort(key=lambda own: -max(_size(line) for _, _, line in own))
-    sizes = _Line("count", [table.rows, *groups.sizes[1:].tolist()], np.zeros(k), is_share=False)
+    cells = [groups.sizes.sum().item(), *groups.sizes[1:].tolist()]
+    sizes = _Line("count" if weights is None else "weight", cells, np.zeros(k), is_share=False)
     return Summary([("(rows)", None, sizes), *(line for own in columns for line in own)], k)
 
 
 class _Groups:
     """The rows in no cluster are group 0, and the clusters follow."""
 
-    def __init__(self, labels: Integers, k: int) -> None:
-        self.of_row, self.sizes = labels + 1, np.bincount(labels + 1, minlength=k + 1)
+    def __init__(self, labels: Integers, k: int, weights: Floats | None) -> None:
+        self.of_row, self.sizes = labels + 1, np.bincount(labels + 1, weights, minlength=k + 1)
+        self.weights = weights
         self.members = members_of(labels, k)
 
-    def count(self, rows: Mask | Integers) -> Integers:
-        return np.bincount(self.of_row[rows], minlength=len(self.sizes))
+    def count(self, rows: Mask | Integers) -> Counts:
+        weights = None if self.weights is None else self.weights[rows]
+        return np.bincount(self.of_row[rows], weights, minlength=len(self.sizes))
 
-    def share(self, measure: str, counts: Integers, known: Integers) -> _Line:
+    def distribution(self, values: Floats, rows: Integers | slice = slice(None)) -> "_Distribution":
+        own = values[rows]
+        known = np.count_nonzero(own == own)
+        if self.weights is None:
+            return _Distribution(np.sort(own)[:known], np.arange(known + 1.0))
+        order = np.argsort(own)[:known]
+        return _Distribution(own[order], np.append(0, np.cumsum(self.weights[rows][order])))
+
+    def share(self, measure: str, counts: Counts, known: Counts) -> _Line:
         with np.errstate(invalid="ignore", divide="ignore"):
             own, rest = counts / known, (counts.sum() - counts) / (known.sum() - known)
             cells = [float(counts.sum() / known.sum()), *own[1:].tolist()]
         return _Line(measure, cells, np.nan_to_num(own - rest)[1:])
+
+
+class _Distribution(NamedTuple):
+    ordered: Floats
+    below: Floats  # the weight before each value, and last that of all
+
+    @property
+    def total(self) -> float:
+        return float(self.below[-1])
+
+    def middle(self) -> tuple[float, float]:
+        """The lower and the upper median."""
+        halves = self.total / 2 * (1 + np.array([-1, 1]) * _ROUNDING)
+        lower, upper = self.ordered[np.searchsorted(self.below, halves) - 1]
+        return lower, upper
+
+    def around(self, values: Floats) -> tuple[Floats, Floats]:
+        """The weight below each, and that up to and including it."""
+        return (
+            self.below[np.searchsorted(self.ordered, values)],
+            self.below[np.searchsorted(self.ordered, values, "right")],
+        )
 
 
 def _lines(table: Table, name: Name, kind: Kind | None, groups: _Groups) -> Iterator[_Line]:
@@ -138,54 +182,66 @@ def _lines(table: Table, name: Name, kind: Kind | None, groups: _Groups) -> Iter
         yield from _numbers(table, name, kind, column, groups, known)
     else:
         yield from _labels(column, getattr(kind, "levels", None), groups, known)
-    missing = groups.share("(missing)", groups.sizes - known, groups.sizes)
+    missing = groups.share("(missing)", groups.count(gaps), groups.sizes)
     if np.nanmax(missing.cells) >= _FEW_GAPS:
         yield missing
 
 
 def _numbers(
-    table: Table, name: Name, kind: Kind | None, column: Numbers, groups: _Groups, known: Integers
+    table: Table, name: Name, kind: Kind | None, column: Numbers, groups: _Groups, known: Counts
 ) -> Iterator[_Line]:
     values = column.values
-    ordered = np.sort(values)[: known.sum()]
+    whole = groups.distribution(values)
+    ordered = whole.ordered
     if column.unit == NUMBER and (ordered[0], ordered[-1]) == (0, 1) and not (ordered % 1).any():
         yield groups.share("is 1", groups.count(values == 1), known)
         return
     if kind is not None and kind.sources(name) == (name,) and not kind.is_quantity:
-        parts = [table, *(table.take(rows) if len(rows) else None for rows in groups.members)]
+        everyone = standing_for(table, np.arange(table.rows), groups.weights)
+        parts = [
+            everyone,
+            *(
+                standing_for(table, rows, groups.weights) if len(rows) else None
+                for rows in groups.members
+            ),
+        ]
         cells = [part and kind.typical(part, table, table, name) for part in parts]
         yield _Line("typical", cells, np.zeros(len(groups.members)), is_share=False)  # on a circle
         return
-    cells, effects = [_median(column, ordered)], np.zeros(len(groups.members))
+    cells, effects = [_median(column, whole)], np.zeros(len(groups.members))
     for at, rows in enumerate(groups.members):
-        own = np.sort(values[rows])[: known[at + 1]]
+        own = groups.distribution(values, rows)
         cells.append(_median(column, own))
-        if 0 < len(own) < len(ordered):
-            places = np.searchsorted(ordered, own) + np.searchsorted(ordered, own, "right")
-            effects[at] = (places.mean() - len(ordered)) / (len(ordered) - len(own))
+        if len(own.ordered) and (rest := np.delete(known, at + 1).sum()):
+            place = np.average(np.add(*whole.around(own.ordered)), weights=np.diff(own.below))
+            effects[at] = np.clip((place - whole.total) / rest, -1, 1)
     yield _Line("median", cells, effects, is_share=False)
-    middle = ordered[(len(ordered) - 1) // 2]
-    if column.unit == NUMBER and np.mean(ordered == middle) > 0.5 and middle < ordered[-1]:
+    middle = whole.middle()[0]
+    is_usual = np.ptp(whole.around(np.array(middle))) > whole.total / 2
+    if column.unit == NUMBER and is_usual and middle < ordered[-1]:
         yield groups.share(f"above {middle:.6g}", groups.count(values > middle), known)
 
 
-def _median(column: Numbers, ordered: Floats) -> Any:
+def _median(column: Numbers, values: _Distribution) -> Any:
     """Of dates and durations, the lower one."""
-    if not len(ordered):
+    if not len(values.ordered):
         return None
-    lower, upper = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+    lower, upper = values.middle()
     middle = lower / 2 + upper / 2 if column.unit == NUMBER else lower
     return replace(column, values=np.array([middle]), rest=None).cell(0)
 
 
-def _labels(
-    column: Labels | Lists, levels: Any, groups: _Groups, known: Integers
-) -> Iterator[_Line]:
+def _labels(column: Labels | Lists, levels: Any, groups: _Groups, known: Counts) -> Iterator[_Line]:
     """The labels that tell the most, of those that several rows have."""
     rows, labels = (
         column.distinct_members() if isinstance(column, Lists) else (np.arange(len(column)), column)
     )
-    common = np.argsort(-labels.counts, kind="stable")[: 5 * _MOST_LABELS]
+    counts = labels.counts
+    if groups.weights is not None:
+        counts = np.bincount(
+            labels.codes.astype(np.intp) + 1, groups.weights[rows], len(counts) + 1
+        )[1:]
+    common = np.argsort(-counts, kind="stable")[: 5 * _MOST_LABELS]
     common = common[labels.counts[common] >= fewest_holders(len(column))]
     if isinstance(column, Labels) and set(map(repr, labels.used())) in (
         {"0", "1"},

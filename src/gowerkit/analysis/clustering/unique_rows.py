@@ -20,17 +20,21 @@ class UniqueRows(NamedTuple):
     firsts: Integers  # their positions among all rows
     inverse: Integers  # for each of all rows, its unique row
     counts: Integers
+    sizes: Floats  # the counts, or the sums of the rows' weights
     self_distances: Floats  # between a row and its copies: not 0 if it has averaged gaps
     undefined: float  # the distance between rows with nothing to compare
     searchable: bool  # False if some pair may take `undefined`, since a search skips such pairs
 
     @classmethod
-    def of(cls, terms: list[Term], undefined: float) -> Self:
-        """Copies that could be nearer to another row than to each other stay separate."""
-        rows = Rows.of(terms)
+    def of(cls, terms: list[Term], undefined: float, weights: Floats | None = None) -> Self:
+        """Copies that could be nearer to another row than to each other stay separate.
+
+        No weight may be below 1.
+        """
+        rows = Rows.of(terms, None, weights)
         unique, inverse = rows.unique()
         own = np.zeros(len(unique))
-        if len(repeated := unique.positions[np.bincount(inverse) > 1]):
+        if len(repeated := unique.positions[np.bincount(inverse, weights) > 1]):
             own[inverse[repeated]] = pair_distances(terms, terms, repeated, repeated)
         # Beside an absence, a gap adds to the denominator, and so can lower the distance.
         diluted = any(t.asymmetric and t.fill is not None and t.missing().any() for t in terms)
@@ -44,8 +48,10 @@ class UniqueRows(NamedTuple):
         searchable = math.isnan(undefined) or (
             Patterns(unique.terms).constant > 0 and not len(blank_rows(unique.terms))
         )
-        counts = np.bincount(inverse)
-        return cls(unique.terms, unique.positions, inverse, counts, own, undefined, searchable)
+        counts, sizes = np.bincount(inverse), np.bincount(inverse, weights).astype(float)
+        return cls(
+            unique.terms, unique.positions, inverse, counts, sizes, own, undefined, searchable
+        )
 
     def expand(self, edges: Edges, copy_lengths: Floats) -> Edges:
         """From edges between the unique rows to edges that join all: each copy to its first."""

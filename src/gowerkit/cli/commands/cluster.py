@@ -3,6 +3,7 @@
 examples:
   gowerkit cluster penguins.csv -k 3 -o segments.csv
   gowerkit cluster customers.csv -k 2-10 --id customer --save model.json -o segments.csv
+  gowerkit cluster survey.csv --row-weights weight -o segments.csv
   gowerkit cluster newcomers.csv --model model.json -o assigned.csv
   gowerkit cluster penguins.csv --method hdbscan --min-cluster-size 20 -o segments.csv
 """
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from ..job import Job
     from ..remote import RemoteJob
 
+TAKES_ROW_WEIGHTS = True
+
 
 def add_options(parser: ArgumentParser) -> None:
     add_clustering_options(parser, "assign the rows to saved clusters")
@@ -39,6 +42,7 @@ def run(job: "Job", options: Namespace) -> None:
     import numpy as np
     import polars as pl
 
+    from ..._internal import weights_of
     from ...io.writing import check_output, write_array, write_table
     from ...page.findings import quick_assessment
     from ..results import input_rows, require_free
@@ -48,9 +52,10 @@ def run(job: "Job", options: Namespace) -> None:
     if options.model:
         found = saved_clusters(job, options)
         labels = found.predict(job.table, **job.execution)
-        note_sizes(job, found.sizes, np.bincount(labels + 1, minlength=found.k + 1)[1:])
+        weights = weights_of(found, job.columns, options.row_weights, labels)[0]
+        note_sizes(job, found.sizes, np.bincount(labels + 1, weights, found.k + 1)[1:])
     else:
-        arguments = clustering_arguments(options)
+        arguments = clustering_arguments(options) | {"row_weights": options.row_weights}
         found = gk.cluster(job.columns, **arguments, metric=job.metric_for_rows, **job.execution)
         note_choice(job, found)
         note_profile(job, found, job.row_names)

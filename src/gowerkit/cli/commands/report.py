@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ..._internal import Table
     from ..job import Job
 
+TAKES_ROW_WEIGHTS = True
+
 
 def add_options(parser: ArgumentParser) -> None:
     add_clustering_options(parser, "describe saved clusters")
@@ -31,12 +33,14 @@ def run(job: "Job", options: Namespace) -> None:
     if options.output:
         check_page_name(options.output)
     name = job.source.name.replace(options.file, Path(options.file).name, 1)
+    clusters = saved_clusters(job, options) if options.model else clustering_arguments(options)
     page = make_page(
         _with_all_columns_typed(job),
-        saved_clusters(job, options) if options.model else clustering_arguments(options),
+        clusters,
         title=f"Clusters in {name}",
         name_of=job.row_names.item if options.id else None,
         worded=job.messages.worded,
+        row_weights=options.row_weights,
         metric=job.metric_for_rows,
         **job.execution,
     )

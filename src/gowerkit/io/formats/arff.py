@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ..._util.result_table import counted
-from ...errors import GowerError
+from ...errors import GowerError, Option
 from ...table.values import TEXT
 from ..cells.dates import last_year
 from ..cells.inference import MEASURED, Wanted, typed
@@ -24,7 +24,7 @@ _START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(\w+)(.*))", re.I)
 _BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|[^%]|(?<=\S)%)*+")
 _SPARSE_CELL = re.compile(rf"(\d+)\s+({QUOTED}|[^,}}]+)")
-_WEIGHT = re.compile(r"(?<![,\s])[,\s]+\{\s*[\d.eE+-]+\s*\}$")
+_WEIGHT = re.compile(r"(?<![,\s])[,\s]+\{\s*([\d.eE+-]+)\s*\}$")
 _BARE_MARK = re.compile(rf"({QUOTED})|(?<![^\s,])\?(?![^\s,}}])")  # quoted, ? is a label
 _GAP = "\0"
 # A date's layout is one of Java's SimpleDateFormat. The longest run of a letter comes first.
@@ -59,8 +59,14 @@ def _read(file: File, options: ReadOptions) -> Source:
     cells = pl.DataFrame(list(rows.values()), dict.fromkeys(names, pl.String), orient="row")
     source = Source(file.name, cells.select(pl.all().replace(_GAP, None)), True, ",")
     source.line_of = list(rows).__getitem__
-    if any(line.endswith("}") and _WEIGHT.search(line) for _, line in numbered):
-        source.remark("left out the rows' weights, so each row counts once")
+    weights = [_WEIGHT.search(line) if line.endswith("}") else None for _, line in numbered]
+    if any(weights) and options.row_weights and options.row_weights not in names:
+        column = pl.Series(options.row_weights, [found[1] if found else "1" for found in weights])
+        source.cells = source.cells.with_columns(column)
+        names, attributes = [*names, column.name], [*attributes, _Attribute("", Wanted(MEASURED))]
+    elif any(weights):
+        remedy = Option("row_weights", "weight")
+        source.remark("left out the rows' weights; ", remedy, " keeps them, as a new column")
     for name, attribute in zip(names, attributes, strict=True):
         if attribute.layout:
             source.cells = source.cells.with_columns(_dates(source, name, attribute.layout))

@@ -85,7 +85,7 @@ def _first_clusters(unique: UniqueRows, divisor: float) -> Clusters:
     heights = np.where(
         heights / divisor < unique.self_distances, np.nextafter(heights, np.inf), heights
     )
-    return Clusters.of(unique.counts, heights)
+    return Clusters.of(unique.sizes, heights)
 
 
 def _lists_from_tree(

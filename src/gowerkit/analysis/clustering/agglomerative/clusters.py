@@ -31,9 +31,9 @@ class Clusters(NamedTuple):
     heights: Floats  # the height of the last merge within
 
     @classmethod
-    def of(cls, counts: Integers, self_distances: Floats) -> "Clusters":
+    def of(cls, sizes: Floats, self_distances: Floats) -> "Clusters":
         """One for each row, which stands for that many copies at that distance."""
-        rows, sizes = np.arange(len(counts) + 1), counts.astype(float)
+        rows = np.arange(len(sizes) + 1)
         scatters = (sizes - 1) * self_distances
         return cls(rows, rows[:-1], np.ones(len(sizes)), sizes, scatters, self_distances)
 

@@ -7,10 +7,12 @@ import numpy as np
 from ....engine.scheduler import Progress, Scheduler
 from ....engine.terms import Floats, Term, blank_rows
 from ....errors import GowerError, TooLargeError, listing, suggestion
-from ....metric.fitting import Options, prepare
+from ....metric.fitting import Options
 from ....metric.gower import Gower
 from ....sums import Patterns
 from ....table import read_table
+from ...row_weights import prepare_weighted
+from ...weighting import as_counts
 from ..linkage_matrix import to_merges
 from ..spanning_tree import spanning_tree
 from ..unique_rows import UniqueRows
@@ -26,6 +28,7 @@ def linkage(
     table: Any,
     method: Method = "average",
     *,
+    row_weights: Any = None,
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -43,6 +46,10 @@ def linkage(
     method : {"average", "single", "complete", "weighted", "ward"}
         Ward's works on the square roots of the distances, so its heights are on that scale, and
         its clusters are those of R's "ward.D".
+    row_weights : name or sequence, optional
+        How much of the population each row stands for, or a column that says so, which is then
+        not compared. The heights are those of repeated rows, and the last column still counts rows.
+        None may be 0.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -67,7 +74,14 @@ def linkage(
     scheduler, table = Scheduler(threads, progress), read_table(table)
     if table.rows < 2:
         raise GowerError("A hierarchy needs at least two rows.")
-    definition, values = prepare(table, metric, options, scheduler, shows_metric=False)
+    definition, values, weights = prepare_weighted(
+        table, row_weights, metric, options, scheduler, shows_metric=False
+    )
+    if weights is not None and not weights.all():
+        raise GowerError(
+            "A hierarchy must place every row, but these have the weight 0: "
+            f"{listing(np.flatnonzero(weights == 0).tolist())}. Drop them, or use gowerkit.cluster."
+        )
     terms = definition.encode(values)
     if definition.undefined is None:
         Patterns(terms).refuse_undefined("A hierarchy")
@@ -77,11 +91,14 @@ def linkage(
                 f"{listing(blank.tolist())}. Drop them."
             )
     del values
-    return link(terms, method, definition.fill_value, scheduler)
+    counts = None if weights is None else as_counts(weights)
+    return link(terms, method, definition.fill_value, counts, scheduler)
 
 
-def link(terms: list[Term], method: Method, undefined: float, scheduler: Scheduler) -> Floats:
-    unique = UniqueRows.of(terms, undefined)
+def link(
+    terms: list[Term], method: Method, undefined: float, counts: Floats | None, scheduler: Scheduler
+) -> Floats:
+    unique = UniqueRows.of(terms, undefined, counts)
     if method != "single" and len(unique.counts) > _MOST_ROWS:
         raise TooLargeError(
             f"{method.capitalize()} linkage scores all pairs, and takes at most {_MOST_ROWS:,} "

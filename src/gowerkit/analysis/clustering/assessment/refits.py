@@ -9,7 +9,7 @@ from ....engine.terms import Floats, Integers
 from ....metric.weights import units
 from ....sums import Sums
 from ....table import Column, Name, Table
-from ...silhouettes import silhouettes
+from ...silhouettes import mean_silhouette
 from ..method import Data, Method, Settings
 
 # Rules of thumb, for a refit to take milliseconds.
@@ -39,8 +39,9 @@ class Refits:
             random = np.random.default_rng([self.seed, 1, number])
             drawn = np.flatnonzero(np.bincount(random.integers(rows, size=rows)))
             drawn = random.permutation(drawn)[: self._size]
+            data = self.data.take(drawn)
             return _best_matches(
-                self.labels[drawn], self._refit(self.data.take(drawn), number), self.k
+                self.labels[drawn], self._refit(data, number), self.k, data.weights
             )
 
         found = np.array(scheduler.map(trial, range(resamples)))
@@ -50,17 +51,18 @@ class Refits:
     def shuffled_silhouette(self, scheduler: Scheduler) -> float:
         """Each variable keeps its values and loses its ties to the others. Groups move together."""
         definition, table = self.data.definition, self.data.table
+        shares = None if (weights := self.data.weights) is None else weights / weights.sum()
 
         def trial(number: int) -> float:
             random, columns = np.random.default_rng([self.seed, 0, number]), dict[Name, Column]()
             for members in units(definition.kinds, definition.groups).values():
-                rows = random.choice(table.rows, self._size, replace=False)
+                rows = random.choice(table.rows, self._size, shares is not None, shares)
                 for name in self.data.values.keys() & set(members):
                     columns |= {
                         s: table[s].take(rows) for s in definition.kinds[name].sources(name)
                     }
             shuffled = Data.of(definition, Table(columns, self._size, columns.__getitem__))
-            return mean_silhouette(shuffled, self._refit(shuffled, number), Scheduler(1))
+            return silhouette_of(shuffled, self._refit(shuffled, number), Scheduler(1))
 
         return float(np.mean(scheduler.map(trial, range(_SHUFFLES))))
 
@@ -77,20 +79,21 @@ class Refits:
         return self.method.fit(data, settings, Scheduler(1)).labels
 
 
-def mean_silhouette(data: Data, labels: Integers, scheduler: Scheduler) -> float:
-    """Of the rows in a cluster; 0 if they are all in one."""
+def silhouette_of(data: Data, labels: Integers, scheduler: Scheduler) -> float:
+    """The mean over the rows in a cluster; 0 if they are all in one."""
     rows = data.encoded().take(np.flatnonzero(labels >= 0))
     clusters = np.unique(labels[rows.positions], return_inverse=True)[1]
     if not clusters.any():
         return 0.0
     sums = Sums(rows.terms, data.definition.undefined, "An assessment")
-    return float(silhouettes(sums, clusters, scheduler).mean())
+    return mean_silhouette(sums, clusters, scheduler, rows.weights)
 
 
-def _best_matches(old: Integers, new: Integers, k: int) -> Floats:
+def _best_matches(old: Integers, new: Integers, k: int, weights: Floats | None) -> Floats:
     """NaN for an old cluster that has no row here. Noise is no match for any."""
     width = int(new.max()) + 2
-    shared = np.bincount((old + 1) * width + new + 1, minlength=(k + 1) * width).reshape(-1, width)
+    cells = (old + 1) * width + new + 1
+    shared = np.bincount(cells, weights, (k + 1) * width).reshape(-1, width)
     sizes = shared.sum(axis=1)
     either = sizes[:, None] + shared.sum(axis=0) - shared
     return np.where(sizes, (shared / either.clip(1))[:, 1:].max(axis=1, initial=0), np.nan)[1:]

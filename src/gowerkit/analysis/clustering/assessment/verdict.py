@@ -62,12 +62,15 @@ class Assessment:
         return f"<p>{html.escape(self.verdict)}</p>"
 
 
-def on_finding(evidence: Evidence, silhouette: float, rows: int, alone: Name | None) -> str:
+def on_finding(
+    evidence: Evidence, silhouette: float, rows: int, alone: Name | None, is_weighted: bool
+) -> str:
     """`alone` is a measurement that gives the clusters away, and which no other column follows."""
     figure = f"(mean silhouette {silhouette:.2f})"
     if evidence.finding != "groups":
         is_small = rows < _FEW_ROWS * (len(evidence.borders) + 1)
-        doubt = f" With only {rows} rows, groups could have been missed." * is_small
+        worth = f"{rows} effective rows" if is_weighted else f"{rows} rows"
+        doubt = f" With only {worth}, groups could have been missed." * is_small
         if evidence.finding == "continuum":
             return (
                 "The columns vary together, but there is no evidence that a gap divides the "

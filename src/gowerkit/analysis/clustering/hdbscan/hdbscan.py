@@ -1,23 +1,27 @@
 """HDBSCAN."""
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from ....engine.scheduler import Progress, Scheduler
 from ....engine.terms import Floats, Integers
 from ....errors import GowerError, Option, check_count
-from ....metric.fitting import Options, prepare
+from ....metric.fitting import Options
 from ....metric.gower import Gower, metric_of
 from ....sums import Patterns
 from ....table import read_table
+from ...row_order import canonical_order
+from ...row_weights import prepare_weighted
+from ...weighting import thinned
 from ..linkage_matrix import to_merges
-from ..method import Data, Fit, Settings
-from ..nearest_row import NearestRow
+from ..method import Data, Fit, Method, Settings
+from ..nearest_row import NearestRow, from_json
 from ..numbering import largest_first
 from ..spanning_tree import spanning_tree
 from ..unique_rows import UniqueRows
+from ..weighted import Counted, fit_counted, for_all_rows
 from .condensed_tree import densest_clusters
 
 
@@ -63,6 +67,7 @@ def hdbscan(
     min_cluster_size: int = 5,
     min_samples: int | None = None,
     *,
+    row_weights: Any = None,
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -83,6 +88,10 @@ def hdbscan(
     min_samples : int, optional
         A row's density is judged by this many nearest rows, itself included. By default it is
         `min_cluster_size`. Lower it for less noise, and for speed.
+    row_weights : name or sequence, optional
+        How much of the population each row stands for, or a column that says so, which is then
+        not compared. Small whole weights are copies. Otherwise the clusters are found in a sample
+        that is like the population, and the other rows are placed as new rows would be.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -108,11 +117,10 @@ def hdbscan(
     own = {"min_cluster_size": min_cluster_size} | (
         {} if min_samples is None else {"min_samples": min_samples}
     )
-    definition, values = prepare(table, metric, options, scheduler)
+    definition, values, weights = prepare_weighted(table, row_weights, metric, options, scheduler)
     data = Data(definition, definition.align(table), values)
-    found = fit_hdbscan(data, Settings([], False, 0, own), scheduler)
-    assert found.probabilities is not None
-    return DenseClusters(found.labels, found.probabilities, metric_of(definition))
+    fit, counted = fit_counted(HDBSCAN, data, weights, Settings([], False, 0, own), scheduler)
+    return DenseClusters(*for_all_rows(fit, counted, data, scheduler), metric_of(definition))
 
 
 def fit_hdbscan(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
@@ -126,6 +134,8 @@ def fit_hdbscan(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
         )
     if definition.undefined is None:
         Patterns(rows.terms).refuse_undefined("HDBSCAN", positions=rows.positions)
+    if data.weights is not None:
+        return _fit_to_sample(data, rows.positions, size, samples, scheduler)
     edges, _ = spanning_tree(UniqueRows.of(rows.terms, definition.fill_value), samples, scheduler)
     clusters, strengths, births = densest_clusters(to_merges(edges), min(size, len(rows) + 1))
     numbered, count = largest_first(clusters), data.table.rows
@@ -137,3 +147,28 @@ def fit_hdbscan(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
         return NearestRow.of(data, labels, max(1, samples - 1), reaches)  # a new row counts itself
 
     return Fit(definition, labels, {}, model, rows.scatter(strengths, count, 0))
+
+
+def _fit_to_sample(
+    data: Data, rows: Integers, size: int, samples: int, scheduler: Scheduler
+) -> Fit:
+    """Copies of a heavy row would be a cluster by themselves, so the light rows are thinned."""
+    assert data.weights is not None
+    definition = data.definition
+    order = canonical_order(definition.kinds, data.values, definition.variables(data.values))
+    order = order[np.isin(order, rows)]
+    kept = order[thinned(data.weights[order])]
+    sample = Counted(data.take(kept)._replace(weights=None), kept)
+    own = {"min_cluster_size": size, "min_samples": min(samples, len(kept))}
+    fit = fit_hdbscan(sample.data, Settings([], False, 0, own), scheduler)
+    labels, probabilities = for_all_rows(fit, sample, data, scheduler)
+    numbered = largest_first(labels, data.weights)
+    numbers = np.full(labels.max() + 2, -1)
+    numbers[labels] = numbered
+    model = cast(NearestRow, fit.model()).renumbered(numbers[:-1])
+    return Fit(definition, numbered, {}, lambda: model, probabilities)
+
+
+HDBSCAN = Method(
+    fit_hdbscan, from_json, {"min_cluster_size": 5, "min_samples": None}, takes_k=False
+)

@@ -77,19 +77,30 @@ def add_swap_changes(
     undefined: float,
     assigned: Assignment,
     rows: Integers,
+    weights: Floats,
     candidates: Packed,
     changes: Floats,
     scheduler: Scheduler,
 ) -> tuple[Floats, Floats]:
     """Add what the loss on `rows` would change by, if a candidate took the place of a medoid.
 
-    `changes` is indexed [panel of candidates, medoid, lane]. Returns each candidate's lowest
-    change so far, and the medoid that it is for.
+    `weights` are those of all rows. `changes` is indexed [panel of candidates, medoid, lane].
+    Returns each candidate's lowest change so far, and the medoid that it is for.
     """
     each, best = len(rows) * LANES * plan.cost(), np.empty((2, len(changes) * LANES))
 
     def work(span: tuple[int, int]) -> None:
-        _try_swaps(plan, table.panels, undefined, assigned, rows, candidates.panels, changes, *span)
+        _try_swaps(
+            plan,
+            table.panels,
+            undefined,
+            assigned,
+            rows,
+            weights,
+            candidates.panels,
+            changes,
+            *span,
+        )
         _find_lowest(changes, best[0], best[1], *span)
 
     scheduler.run(work, spans(len(changes), max(1, int(TASK_WORK / 32 / each))))
@@ -114,6 +125,7 @@ def _try_swaps(
     undefined: float,
     assigned: Assignment,
     rows: Integers,
+    weights: Floats,
     candidates: Panels,
     changes: Floats,
     start: int,
@@ -132,8 +144,8 @@ def _try_swaps(
                     distances = where(distances == distances, distances, undefined)
                 nearest, second = assigned.nearest[row], assigned.second[row]
                 own = (panel * medoids + int(assigned.labels[row])) * LANES
-                kept = min(distances, nearest)
-                shared = shared + (kept - nearest)
-                store(changes, own, load(changes, own) + (min(distances, second) - kept))
+                kept, weight = min(distances, nearest), weights[row]
+                shared = shared + (kept - nearest) * weight
+                store(changes, own, load(changes, own) + (min(distances, second) - kept) * weight)
             for at in range(panel * medoids * LANES, (panel + 1) * medoids * LANES, LANES):
                 store(changes, at, load(changes, at) + shared)

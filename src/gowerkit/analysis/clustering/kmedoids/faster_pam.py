@@ -20,6 +20,7 @@ _LEAST_GAIN = 1e-12  # of the loss, so that rounding cannot swap back and forth
 class _State(NamedTuple):
     """For each row, its nearest and second nearest medoid and the distances to them."""
 
+    weights: Floats  # of the rows
     medoids: NDArray[np.int64]
     nearest: NDArray[np.int64]
     second: NDArray[np.int64]
@@ -29,12 +30,14 @@ class _State(NamedTuple):
     changes: Floats  # scratch
 
 
-def faster_pam(distances: NDArray[Any], start: Integers) -> Integers:
+def faster_pam(distances: NDArray[Any], start: Integers, weights: Floats | None = None) -> Integers:
     """Medoids that no single swap improves. `distances` is symmetric and C-contiguous."""
     rows, k = len(distances), len(start)
     if k == 1:
-        return np.array([distances.sum(axis=1, dtype=float).argmin()])
+        weighed = distances if weights is None else distances * weights
+        return np.array([weighed.sum(axis=1, dtype=float).argmin()])
     state = _State(
+        np.ones(rows) if weights is None else weights,
         np.array(start, np.int64),
         *np.empty((2, rows), np.int64),
         *np.empty((2, rows), distances.dtype),
@@ -80,8 +83,9 @@ def _best_swap(to_candidate: NDArray[Any], state: _State) -> tuple[int, float]:
             nearer &= nearer - 1
             first, second = np.float64(state.to_nearest[row]), np.float64(state.to_second[row])
             distance = min(np.float64(to_candidate[row]), second)
-            shared += min(distance - first, 0.0)
-            changes[np.uintp(state.nearest[row])] += max(distance, first) - second
+            weight = state.weights[row]
+            shared += weight * min(distance - first, 0.0)
+            changes[np.uintp(state.nearest[row])] += weight * (max(distance, first) - second)
     best = 0
     for cluster in range(len(changes)):
         if changes[cluster] < changes[best]:
@@ -123,7 +127,7 @@ def _add_up_removals(state: _State) -> float:
     for cluster in range(len(state.removals)):
         state.removals[cluster] = 0
     for row in range(len(state.nearest)):
-        first = np.float64(state.to_nearest[row])
-        state.removals[state.nearest[row]] += np.float64(state.to_second[row]) - first
-        loss += first
+        first, weight = np.float64(state.to_nearest[row]), state.weights[row]
+        state.removals[state.nearest[row]] += weight * (np.float64(state.to_second[row]) - first)
+        loss += weight * first
     return loss

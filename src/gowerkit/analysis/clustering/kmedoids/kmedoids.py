@@ -8,7 +8,7 @@ from ....engine.layout import pack
 from ....engine.scheduler import Scheduler
 from ....engine.terms import Integers
 from ....sums import Sums
-from ...silhouettes import silhouettes
+from ...silhouettes import mean_silhouette
 from ..method import Data, Fit, Settings
 from ..select_k import select_k
 from .model import NearestMedoid
@@ -26,14 +26,15 @@ def fit_kmedoids(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
     rows = data.encoded().without_blanks(even_if_skipped=definition.undefined is None)
     sums = Sums(rows.terms, definition.undefined, "Clustering", positions=rows.positions)
     shuffled = np.random.default_rng(settings.seed).permutation(len(rows))
-    search = Search(pack(rows.terms, shuffled, scheduler), definition.fill_value)
+    weights = None if rows.weights is None else rows.weights[shuffled]
+    search = Search(pack(rows.terms, shuffled, scheduler), definition.fill_value, weights)
 
     def partition(count: int, stage: Scheduler) -> tuple[_Partition, int]:
         found = _partition(search, count, settings, shuffled, stage)
         return found, len(found.medoids)
 
     def score(found: _Partition, stage: Scheduler) -> float:
-        return float(silhouettes(sums, found.labels, stage).mean())
+        return mean_silhouette(sums, found.labels, stage, rows.weights)
 
     best, scores = select_k(settings, len(rows), partition, score, scheduler)
     labels, medoids = rows.scatter(best.labels, data.table.rows, -1), rows.positions[best.medoids]
@@ -52,7 +53,7 @@ def _partition(
     solution = search.best(count, random, scheduler, settings.is_trial)
     while True:
         clusters = solution.assigned.labels[:rows].astype(np.int64)
-        sizes = np.bincount(clusters, minlength=len(solution.medoids))
+        sizes = np.bincount(clusters, search.weights, minlength=len(solution.medoids))
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         if np.array_equal(order, np.arange(len(sizes))):
             break

@@ -7,9 +7,9 @@ import numpy as np
 from ....engine.layout import Packed, pack
 from ....engine.plan import make_plan
 from ....engine.scheduler import Scheduler
-from ....engine.terms import Integers, blank_rows
+from ....engine.terms import Floats, Integers, blank_rows
 from ....table import Table
-from ..method import Data
+from ..method import Data, as_certain, certain_memberships
 from .assignment import Assignment, assign, keep_own
 
 
@@ -19,6 +19,12 @@ class NearestMedoid(NamedTuple):
     @classmethod
     def from_json(cls, content: Any, centers: Table) -> "NearestMedoid":
         return cls(centers)
+
+    def likeliest(self, data: Data, scheduler: Scheduler) -> tuple[Integers, Floats]:
+        return as_certain(self.assign(data, scheduler))
+
+    def memberships(self, data: Data, scheduler: Scheduler) -> Floats:
+        return certain_memberships(self.assign(data, scheduler), self.centers.rows)
 
     def assign(self, data: Data, scheduler: Scheduler, own: Integers | None = None) -> Integers:
         """`own` is as for `assign_table`."""

@@ -66,7 +66,9 @@ def swap_costs(
     changes.fill(0)
     if len(rows):
         plan = make_plan(y, x)
-        add_swap_changes(plan, y, definition.fill_value, nearest, rows, x, changes, scheduler)
+        add_swap_changes(
+            plan, y, definition.fill_value, nearest, rows, np.ones(y.rows), x, changes, scheduler
+        )
     changes = np.nan_to_num(changes.transpose(0, 2, 1).reshape(-1, k)[: x.rows], nan=np.inf)
     sizes = np.bincount(nearest.labels[rows].astype(np.intp), minlength=k)
     return SwapCosts(float(nearest.nearest.sum()), sizes, changes)

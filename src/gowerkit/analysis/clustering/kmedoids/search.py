@@ -45,6 +45,11 @@ class Search:
 
     table: Packed
     undefined: float
+    weights: Floats | None = None  # of the rows
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.ones(self.table.rows) if self.weights is None else self.weights
 
     @cached_property
     def _plan(self) -> Plan:
@@ -67,7 +72,8 @@ class Search:
         def start(own: np.random.Generator) -> Solution:
             first = int(own.integers((rows - sample) // LANES + 1)) * LANES
             distances = self._matrix(first, first + sample, np.float32, each)
-            medoids = first + faster_pam(distances, own.choice(sample, k, replace=False))
+            weights = self._weights[first : first + sample]
+            medoids = first + faster_pam(distances, own.choice(sample, k, replace=False), weights)
             return self.refine(medoids, screening, own, each, _SCREENING_GAIN)
 
         found = sorted(stage.map(start, random.spawn(_STARTS)), key=_loss)
@@ -93,6 +99,8 @@ class Search:
         rows = self.table.rows
         for _ in range(len(current.medoids)):
             nearest = current.assigned.nearest
+            if self.weights is not None:  # a heavy row adds as much to the loss as a remote one
+                nearest = nearest[:rows] * self.weights
             far = np.flatnonzero(nearest >= max(np.quantile(nearest[:_SAMPLE], 0.9), 1e-300))
             if len(far) > _FAR_ROWS:
                 far = far[np.argpartition(nearest[far], -_FAR_ROWS)[-_FAR_ROWS:]]
@@ -127,7 +135,9 @@ class Search:
         distances = self._matrix(0, rows, np.float32 if is_trial else np.float64, quiet)
         starts = _STARTS_IN_A_TRIAL if is_trial else int(np.clip(5e6 / rows**2, 3, 10))
         found = [
-            self.solution(faster_pam(distances, random.choice(rows, k, False)), rows, quiet)
+            self.solution(
+                faster_pam(distances, random.choice(rows, k, False), self.weights), rows, quiet
+            )
             for _ in scheduler.stages(starts)
         ]
         return min(found, key=_loss)
@@ -146,7 +156,12 @@ class Search:
         assigned = assign(self._plan, self.table, medoids, part, self.undefined, scheduler)
         own = np.flatnonzero(medoids < rows)
         keep_own(assigned, medoids[own], own)
-        return Solution(float(assigned.nearest.sum()), medoids, assigned)
+        losses = (
+            assigned.nearest
+            if self.weights is None
+            else assigned.nearest[:rows] * self.weights[:rows]
+        )
+        return Solution(float(losses.sum()), medoids, assigned)
 
     def refine(
         self,
@@ -221,6 +236,7 @@ class Search:
                 self.undefined,
                 current.assigned,
                 order[done : rows if last else stop],
+                self._weights,
                 packed,
                 changes,
                 scheduler,

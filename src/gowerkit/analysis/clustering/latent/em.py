@@ -50,11 +50,11 @@ class Mixtures(NamedTuple):
         """How many of its clusters are the likeliest for some row."""
         return np.array([np.count_nonzero(np.bincount(each)) for each in self.labels])
 
-    @property
-    def entropies(self) -> Floats:
+    def entropies(self, data: Histograms) -> Floats:
         """The mean doubt about a row's cluster."""
         chances = self.memberships
-        return np.asarray(-(chances * np.log(chances.clip(1e-9))).sum(axis=1).mean(axis=1))
+        doubts = -(chances * np.log(chances.clip(1e-9))).sum(axis=1)
+        return np.asarray(_by_weight(doubts, data).mean(axis=1))
 
 
 def from_labels(labels: Integers, k: int) -> Singles:
@@ -89,22 +89,27 @@ def fit(
             shares = counts / data.totals(counts)
         else:
             shares, slopes = _tilted(data, counts, shares, slopes)
-        sizes = posteriors.reshape(starts, k, -1).sum(axis=2)[..., None, None]
+        sizes = _by_weight(posteriors, data).reshape(starts, k, -1).sum(axis=2)[..., None, None]
         log_ratios = np.log(shares.clip(1e-30) / data.overall) * data.powers
         log_priors = np.log((sizes + 1) / (rows + k) * chances)
-        before, (posteriors, gains) = gains, expect(data.flags, log_ratios, log_priors)
+        before, (posteriors, gains) = gains, expect(data, log_ratios, log_priors)
         if np.abs(gains - before).max() < _TOLERANCE:
             break
     return Mixtures(posteriors, log_ratios, log_priors, slopes, gains)
 
 
-def expect(flags: Singles, log_ratios: Singles, log_priors: Singles) -> tuple[Singles, Floats]:
+def expect(data: Histograms, log_ratios: Singles, log_priors: Singles) -> tuple[Singles, Floats]:
     """The posteriors and the gains."""
     starts, k, nodes, bins = log_ratios.shape
-    logs = (log_ratios.reshape(-1, bins) @ flags.T).reshape(starts, k * nodes, -1)
+    logs = (log_ratios.reshape(-1, bins) @ data.flags.T).reshape(starts, k * nodes, -1)
     logs += log_priors.reshape(starts, -1, 1)
-    gains = normalise(logs).mean(axis=(1, 2), dtype=float)
+    gains = _by_weight(normalise(logs), data).mean(axis=(1, 2), dtype=float)
     return logs.reshape(starts, k, nodes, -1), gains
+
+
+def _by_weight(cells: Singles, data: Histograms) -> Singles:
+    """[..., row] times the rows' weights."""
+    return cells if data.row_weights is None else cells * data.row_weights
 
 
 def normalise(logs: Singles) -> Singles:

@@ -11,7 +11,7 @@ from ....errors import Option, warn
 from ....metric.definition import Definition
 from ....metric.weights import balanced_weights, units
 from ....sums import Sums
-from ...silhouettes import silhouettes
+from ...silhouettes import mean_silhouette
 from ..method import Data, Fit, Settings
 from ..numbering import largest_first
 from ..select_k import select_k
@@ -55,7 +55,7 @@ def fit_latent(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
             best, scores = _select(definition, sample, search, settings, scheduler)
             model = LatentModel.of(sample.features, _refined(best, sample))
     labels, probabilities = model.likeliest(data, scheduler.quiet())
-    numbered = largest_first(labels)
+    numbered = largest_first(labels, data.weights)
     order = np.empty(numbered.max() + 1, np.intp)
     order[numbered[labels >= 0]] = labels[labels >= 0]
     had_empty, model = len(order) < len(model.log_priors), model.with_clusters(order)
@@ -102,7 +102,9 @@ def _select(
         return found, int(found.cluster_counts[0])
 
     def score(found: em.Mixtures, stage: Scheduler) -> float:
-        width = float(silhouettes(sums(), largest_first(found.labels[0]), stage).mean())
+        width = mean_silhouette(
+            sums(), largest_first(found.labels[0]), stage, sample.row_weights(rows)
+        )
         _, k, nodes, _ = found.posteriors.shape
         gain = found.gains[0] - cost * (k - 1 + (nodes > 1))
         if nodes > 1 and k < rows and plain(k + 1).gains[0] > found.gains[0]:
@@ -113,8 +115,9 @@ def _select(
 
 
 def _refined(found: em.Mixtures, sample: Sample) -> em.Mixtures:
-    data = Histograms.of(sample.features, sample.codes, sample.powers, is_final=True)
+    weights = sample.row_weights(len(sample.positions))
+    data = Histograms.of(sample.features, sample.codes, sample.powers, weights, is_final=True)
     steps = _REFINING_STEPS if len(data.flags) > found.posteriors.shape[-1] else _SHARPENING_STEPS
-    posteriors = em.expect(data.flags, found.log_ratios, found.log_priors)[0]
+    posteriors = em.expect(data, found.log_ratios, found.log_priors)[0]
     refined = em.fit(data, posteriors, steps, found.slopes)
     return refined if refined.cluster_counts[0] >= found.cluster_counts[0] else found

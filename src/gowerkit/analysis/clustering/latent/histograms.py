@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ....engine.terms import Floats, Integers
 from ....metric.binning import Codes, Feature, Intervals, one_hot
+from ...weighting import effective_rows
 
 Singles = NDArray[np.float32]
 
@@ -26,15 +27,22 @@ class Histograms(NamedTuple):
     owners: Integers  # each bin's feature
     overall: Singles  # each bin's share of its feature's rows
     powers: Singles  # for each bin, how many columns its feature counts as
+    row_weights: Singles | None  # with a mean of 1; `smoothed` is multiplied by them
 
     @classmethod
     def of(
-        cls, features: list[Feature], codes: Codes, powers: Floats, is_final: bool = False
+        cls,
+        features: list[Feature],
+        codes: Codes,
+        powers: Floats,
+        row_weights: Floats | None,
+        is_final: bool = False,
     ) -> "Histograms":
         bins = np.array([feature.bins for feature in features])
         starts, owners = np.cumsum(bins) - bins, np.repeat(np.arange(len(bins)), bins)
         flags = one_hot(codes, bins)
-        counts = flags.sum(axis=0) + 0.01  # so that no bin has a share of 0
+        weights = None if row_weights is None else row_weights.astype(np.float32)
+        counts = weighed(flags, weights).sum(axis=0) + 0.01  # so that no bin has a share of 0
         overall = (counts / np.add.reduceat(counts, starts)[owners]).astype(np.float32)
         smoothed, bandwidth = flags.copy(), _BANDWIDTH * min(1, len(bins) / MANY_FEATURES) ** 0.5
         bandwidth *= _FINAL_SHARE if is_final else 1
@@ -44,7 +52,16 @@ class Histograms(NamedTuple):
                 smoothed[:, own] = flags[:, own] @ _kernel(
                     overall[own], bandwidth, bool(feature.period)
                 )
-        return cls(flags, smoothed, starts, owners, overall, powers.astype(np.float32)[owners])
+        own_powers = powers.astype(np.float32)[owners]
+        return cls(flags, weighed(smoothed, weights), starts, owners, overall, own_powers, weights)
+
+    @property
+    def effective_rows(self) -> float:
+        return (
+            len(self.flags)
+            if self.row_weights is None
+            else effective_rows(self.row_weights.astype(float))
+        )
 
     def totals(self, cells: NDArray[Any]) -> NDArray[Any]:
         """For each bin on the last axis, the sum over its feature's bins."""
@@ -53,8 +70,14 @@ class Histograms(NamedTuple):
     @property
     def freedom(self) -> float:
         """The effective number of free shares in one set of histograms, weighed by their powers."""
-        kept = np.einsum("ij,ij->j", self.flags, self.smoothed) / self.flags.sum(axis=0).clip(1)
+        counts = weighed(self.flags, self.row_weights).sum(axis=0)
+        kept = np.einsum("ij,ij->j", self.flags, self.smoothed) / counts.clip(1)
         return float(self.powers @ kept - self.powers[self.starts].sum())
+
+
+def weighed(cells: NDArray[Any], row_weights: Singles | None) -> NDArray[Any]:
+    """[row, column] times the rows' weights."""
+    return cells if row_weights is None else cells * row_weights[:, None]
 
 
 def _kernel(shares: Singles, bandwidth: float, is_cyclic: bool) -> Singles:

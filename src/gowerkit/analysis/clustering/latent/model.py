@@ -37,9 +37,6 @@ class LatentModel(NamedTuple):
             log_ratios=self.log_ratios[clusters], log_priors=self.log_priors[clusters]
         )
 
-    def assign(self, data: Data, scheduler: Scheduler) -> Integers:
-        return self.likeliest(data, scheduler)[0]
-
     def likeliest(self, data: Data, scheduler: Scheduler) -> tuple[Integers, Floats]:
         """Each row's cluster and its probability; -1 and 0 for a row with no value."""
         labels, chances = np.empty(data.table.rows, np.int64), np.empty(data.table.rows)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...._util.sampling import fixed_sample
+from ...._util.sampling import fixed_generator, fixed_sample
 from ....engine.terms import Floats, Integers
 from ....errors import GowerError
 from ....metric.binning import Codes, Feature, Modes, codes_of
@@ -14,6 +14,7 @@ from ....metric.structure import SAMPLED_ROWS, Structure
 from ....metric.summary import summarise
 from ....metric.weights import Weights, units
 from ....table import Name
+from ...weighting import by_priority, sampled_weights
 from ..method import Data
 from .histograms import Singles
 from .search import Search
@@ -34,12 +35,14 @@ class Sample(NamedTuple):
     places: list[Singles]
     weights: Floats  # each feature's share of the distance between rows
     powers: Floats  # how many columns each counts as in the likelihood
+    priorities: Floats | None  # if the rows have weights
 
     @classmethod
     def of(cls, data: Data, most_rows: int) -> "Sample":
         if not len(rows := np.flatnonzero(data.has_value())):
             raise GowerError("No row has a value in the columns that are compared.")
-        first = data.take(positions := rows[fixed_sample(len(rows), min(most_rows, SAMPLED_ROWS))])
+        positions, priorities = _drawn(data, rows, min(most_rows, SAMPLED_ROWS))
+        first = data.take(positions)
         kinds = data.definition.kinds
         structure = Structure.of(kinds, first.values)
         features, factors, parts = structure.features, structure.factors, structure.parts
@@ -59,18 +62,33 @@ class Sample(NamedTuple):
             places,
             wanted * weights,
             wanted * structure.shares,
+            priorities,
         ).with_most_features(_MOST_FEATURES)
         if min(len(rows), most_rows) == len(positions):
             return sample
-        more = data.take(positions := rows[fixed_sample(len(rows), most_rows)])
+        positions, priorities = _drawn(data, rows, most_rows)
+        more = data.take(positions)
         codes = codes_of(sample.features, kinds, more.values)
-        return sample._replace(data=more, positions=positions, codes=codes)
+        return sample._replace(data=more, positions=positions, codes=codes, priorities=priorities)
+
+    def row_weights(self, rows: int) -> Floats | None:
+        """Those under which the first rows stand for the table."""
+        if self.data.weights is None or self.priorities is None:
+            return None
+        return sampled_weights(self.data.weights, self.priorities, rows)
 
     def search(self, rows: int, most_clusters: int, random: np.random.Generator) -> Search:
         """Among the first rows."""
         codes = self.codes[:, :rows]
         return Search.of(
-            self.features, codes, self.places, self.weights, self.powers, most_clusters, random
+            self.features,
+            codes,
+            self.places,
+            self.weights,
+            self.powers,
+            self.row_weights(rows),
+            most_clusters,
+            random,
         )
 
     def with_features(self, kept: Any) -> "Sample":
@@ -95,6 +113,13 @@ class Sample(NamedTuple):
 
     def mean_distances(self) -> dict[Name, float | None]:
         return _mean_distances(self.data)
+
+
+def _drawn(data: Data, rows: Integers, most: int) -> tuple[Integers, Floats | None]:
+    if data.weights is None:
+        return rows[fixed_sample(len(rows), most)], None
+    order, priorities = by_priority(data.weights[rows], fixed_generator())
+    return rows[order[:most]], priorities[:most]
 
 
 def _mean_distances(data: Data) -> dict[Name, float | None]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....engine.terms import Floats
+from ....engine.terms import Floats, Integers
 from ....metric.binning import Codes, Feature
 from . import em
 from .histograms import Histograms, Singles
@@ -35,24 +35,26 @@ class Search(NamedTuple):
         places: list[Singles],
         weights: Floats,
         powers: Floats,
+        row_weights: Floats | None,
         most_clusters: int,
         random: np.random.Generator,
     ) -> "Search":
         """`weights` are the features' shares of the distance, and `powers` of the likelihood."""
-        data, axes = Histograms.of(features, codes, powers), max(_FACTOR_AXES, 2 * most_clusters)
+        data = Histograms.of(features, codes, powers, row_weights)
+        axes = max(_FACTOR_AXES, 2 * most_clusters)
         return cls(data, principal_coordinates(data, places, weights, axes, random))
 
     @property
     def cost(self) -> float:
         """What one more set of histograms gains by chance alone, in nats a row."""
-        return self.data.freedom / len(self.coordinates)
+        return self.data.freedom / self.data.effective_rows
 
     def plain(self, k: int, random: np.random.Generator, is_trial: bool = False) -> em.Mixtures:
         """The best without a factor. If the steps empty a cluster from every start, as they may
         where there are no groups, the first step alone is taken."""
         starts = np.vstack(
             [
-                k_means(self.coordinates[:, :axes], k, ranks[-1] + 1, _LLOYD_STEPS, random)[ranks]
+                self._k_means(slice(axes), k, ranks[-1] + 1, random)[ranks]
                 for axes, ranks in ((2 * k, _WIDE_STARTS), (k, _NARROW_STARTS))
             ]
         )
@@ -72,20 +74,23 @@ class Search(NamedTuple):
         k, points, cost = plain.posteriors.shape[1], self.coordinates, self.cost
         if points.shape[1] < 2:
             return plain
-        across = em.from_labels(k_means(points[:, 1 : k + 1], k, 4, _LLOYD_STEPS, random)[:1], k)
-        factors = np.array(
-            [residual_axis(points[:, :_FACTOR_AXES], plain.memberships[0]), points[:, 0]]
-        )
+        across = em.from_labels(self._k_means(slice(1, k + 1), k, 4, random)[:1], k)
+        axis = residual_axis(points[:, :_FACTOR_AXES], self.data.row_weights, plain.memberships[0])
+        factors = np.array([axis, points[:, 0]])
         found = em.fit(
             self.data, em.with_factor(np.vstack([plain.posteriors, across]), factors), _FACTOR_STEPS
         )
-        (within, other), entropies = found.gains, found.entropies
+        (within, other), entropies = found.gains, found.entropies(self.data)
         is_other = other > within + _FOR_ANOTHER_GROUPING * cost and entropies[0] > max(
             entropies[1], _SETTLED
         )
         found = found.take([int(is_other)])
         is_better = found.gains[0] > plain.gains[0] + _FOR_A_FACTOR * cost
         return found if is_better and found.cluster_counts[0] >= plain.cluster_counts[0] else plain
+
+    def _k_means(self, axes: slice, k: int, starts: int, random: np.random.Generator) -> Integers:
+        points = self.coordinates[:, axes]
+        return k_means(points, self.data.row_weights, k, starts, _LLOYD_STEPS, random)
 
     def one_factor(self) -> em.Mixtures:
         """A single cluster with a factor."""

@@ -9,7 +9,7 @@ from ....engine.terms import Floats, Integers
 from ....metric.binning import Codes, Feature, Intervals
 from ....metric.encoding import Values
 from ....table import Name
-from .histograms import Histograms, Singles
+from .histograms import Histograms, Singles, weighed
 
 _POWER_STEPS, _SPARE_AXES = 3, 8  # as Halko, Martinsson and Tropp (2011) advise
 
@@ -52,23 +52,30 @@ def principal_coordinates(
     if points.shape[1] > count + _SPARE_AXES:
         basis = random.standard_normal((points.shape[1], count + _SPARE_AXES), np.float32)
         for _ in range(_POWER_STEPS):
-            basis = np.linalg.qr(points.T @ (points @ basis))[0]
+            basis = np.linalg.qr(points.T @ weighed(points @ basis, data.row_weights))[0]
         points = points @ basis
-    return np.asarray(points @ np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :count])
+    scatter = points.T @ weighed(points, data.row_weights)
+    return np.asarray(points @ np.linalg.eigh(scatter)[1][:, ::-1][:, :count])
 
 
 def k_means(
-    points: Singles, k: int, starts: int, steps: int, random: np.random.Generator
+    points: Singles,
+    row_weights: Singles | None,
+    k: int,
+    starts: int,
+    steps: int,
+    random: np.random.Generator,
 ) -> Integers:
     """Labels [start, row], the tightest first, by Lloyd's method from k-means++ seeds."""
     points = np.ascontiguousarray(points)
+    weights = np.ones(len(points), np.float32) if row_weights is None else row_weights
     lengths, centres = (
         np.square(points).sum(axis=1),
         np.empty((starts, k, points.shape[1]), np.float32),
     )
     nearest = np.ones((starts, len(points)), np.float32)
     for at in range(k):
-        ends = np.cumsum(nearest, axis=1)
+        ends = np.cumsum(nearest * weights, axis=1)
         seeds = (
             (ends < random.random((starts, 1)) * ends[:, -1:]).sum(axis=1).clip(max=len(points) - 1)
         )
@@ -78,14 +85,17 @@ def k_means(
     for _ in range(steps):
         squares = (-2 * centres.reshape(starts * k, -1) @ points.T).reshape(starts, k, -1)
         squares += np.square(centres).sum(axis=2, keepdims=True)
-        members = (squares == (least := squares.min(axis=1, keepdims=True))).astype(np.float32)
+        members = (squares == (least := squares.min(axis=1, keepdims=True))) * weights
         sums = (members.reshape(starts * k, -1) @ points).reshape(centres.shape)
-        centres = sums / members.sum(axis=2, keepdims=True).clip(1)
-    return np.asarray(squares.argmin(axis=1)[np.argsort(least.sum(axis=(1, 2)), kind="stable")])
+        centres = sums / members.sum(axis=2, keepdims=True).clip(1e-30)
+    losses = (least * weights).sum(axis=(1, 2))
+    return np.asarray(squares.argmin(axis=1)[np.argsort(losses, kind="stable")])
 
 
-def residual_axis(points: Singles, memberships: Singles) -> Singles:
+def residual_axis(points: Singles, row_weights: Singles | None, memberships: Singles) -> Singles:
     """Each row's place along the direction in which rows differ most within their clusters."""
-    centres = memberships @ points / memberships.sum(axis=1, keepdims=True).clip(1e-3)
+    counts = weighed(memberships.T, row_weights).T
+    centres = counts @ points / counts.sum(axis=1, keepdims=True).clip(1e-3)
     residuals = points - memberships.T @ centres
-    return np.asarray(residuals @ np.linalg.eigh(residuals.T @ residuals)[1][:, -1])
+    scatter = residuals.T @ weighed(residuals, row_weights)
+    return np.asarray(residuals @ np.linalg.eigh(scatter)[1][:, -1])
