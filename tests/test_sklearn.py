@@ -20,8 +20,16 @@ from gowerkit import sklearn as gks
 ESTIMATORS = [getattr(gks, name)() for name in gks.__all__]
 
 
+def expected_failures(estimator):
+    """The check shuffles the weighted rows. test_row_weights.py keeps their order."""
+    if not isinstance(estimator, gks.GowerClustering | gks.GowerKMedoids):
+        return {}
+    reason = "the order of the rows decides which of two equal clusters comes first"
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(ESTIMATORS)
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -115,3 +123,23 @@ def test_a_pickled_imputer_holds_no_ignored_column(penguins):
     imputer = gks.GowerImputer(columns={"mail": "ignore"}).fit(table)
     assert b"example.org" not in (saved := pickle.dumps(imputer))
     assert pickle.loads(saved).transform(table).equals(imputer.transform(table))
+
+
+@pytest.mark.parametrize("name", ["KNeighborsRegressor", "Clustering", "KMedoids", "Imputer"])
+def test_after_an_array_a_frames_columns_go_by_position(name):
+    X = np.random.default_rng(0).normal(size=(60, 2)) * [1, 100]
+    X[::7, 0] = np.nan
+    estimator = getattr(gks, "Gower" + name)().fit(X, X[:, 1])
+    ask = getattr(estimator, "predict", None) or estimator.transform
+    assert_close(ask(pd.DataFrame(X, columns=[1, 0])), ask(X))
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_predicting_many_classes_needs_no_table_of_probabilities(monkeypatch):
+    X, y = np.sqrt(np.arange(3000))[:, None], np.arange(3000) // 3
+    classifier = gks.GowerKNeighborsClassifier(4).fit(X, y)
+    expected = classifier.predict_proba(X).argmax(axis=1)
+    monkeypatch.setattr("gowerkit._util.machine.free_memory", lambda: 10**7)
+    with pytest.raises(gk.TooLargeError, match=r"1,000 classes.*use predict"):
+        classifier.predict_proba(X.repeat(20, axis=0))
+    assert_close(classifier.predict(X.repeat(20, axis=0))[::20], expected)

@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .. import Gower
-from .._internal import Table, collect, read_table
+from .._internal import Table, collect, read_row_weights, read_table, weight_column
 from .._util.machine import usable_cpus
 from ..errors import GowerError
 from ..typing import Missing
@@ -71,21 +71,32 @@ class GowerEstimator(BaseEstimator):
                 f"{self} needs at least {least_rows} rows, but n_samples={table.rows}."
             )
         self.n_features_in_ = len(table.names)
+        self._goes_by_position = table.positional and self.metric is None
         self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in table.names):
             self.feature_names_in_ = np.array(table.names, object)
         return table
 
     def _new_table(self, X: Any) -> Table:
-        """Frames match by name, so only an array needs the training table's width."""
+        """Frames match by name. If either table is an array they match by position, and so must
+        be equally wide."""
         check_is_fitted(self, "metric_")
         table = read_table(as_table(X))
+        if self._goes_by_position and not table.positional:
+            table = table.as_array()
         if table.positional and len(table.names) != self.n_features_in_:
             raise GowerError(
                 f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
         return table
+
+
+def as_row_weights(table: Table, sample_weight: Any) -> Any:
+    """Checked under the name that the caller used."""
+    if weight_column(table, sample_weight) is not None:
+        return sample_weight
+    return read_row_weights(table, sample_weight, "sample_weight")
 
 
 def as_seed(random_state: Any) -> int:

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
 from .. import cluster, kmedoids, matrix, pcoa
+from .._internal import read_row_weights
 from ..errors import check_count
 from ..typing import Floats, MethodName
-from .base import GowerEstimator, as_seed
+from .base import GowerEstimator, as_row_weights, as_seed
 
 
 @dataclass(eq=False, repr=False)
@@ -53,11 +54,14 @@ class GowerClustering(ClusterMixin, GowerEstimator):
     min_samples: int | None = None
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """`sample_weight` is the `row_weights` of `gowerkit.cluster`."""
+        table = self._training_table(X, _least_rows(self.n_clusters))
         found = self.clustering_ = cluster(
-            self._training_table(X, _least_rows(self.n_clusters)),
+            table,
             self.n_clusters,
             method=self.method,
+            row_weights=as_row_weights(table, sample_weight),
             seed=as_seed(self.random_state),
             min_cluster_size=self.min_cluster_size,
             min_samples=self.min_samples,
@@ -119,10 +123,13 @@ class GowerKMedoids(
     _: KW_ONLY
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """`sample_weight` is the `row_weights` of `gowerkit.kmedoids`."""
         table = self._training_table(X, _least_rows(self.n_clusters))
-        seed = as_seed(self.random_state)
-        found = self.clustering_ = kmedoids(table, self.n_clusters, seed, **self._options)
+        seed, weights = as_seed(self.random_state), as_row_weights(table, sample_weight)
+        found = self.clustering_ = kmedoids(
+            table, self.n_clusters, seed, row_weights=weights, **self._options
+        )
         self.labels_, self.medoid_indices_, self.inertia_ = found.labels, found.medoids, found.loss
         self.cluster_centers_, self.metric_ = found.centers, found.metric
         self._n_features_out = found.k
@@ -139,9 +146,11 @@ class GowerKMedoids(
             table, self.clustering_.center_cells, metric=self.metric_, threads=self._threads
         )
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the sum of the distances to the nearest medoids."""
-        return -float(np.nansum(np.fmin.reduce(np.asarray(self.transform(X)), axis=1)))
+        nearest = np.fmin.reduce(np.asarray(self.transform(X)), axis=1)
+        weights = read_row_weights(self._new_table(X), sample_weight, "sample_weight")
+        return -float(np.nansum(nearest if weights is None else nearest * weights))
 
 
 @dataclass(eq=False, repr=False)

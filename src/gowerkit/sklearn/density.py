@@ -6,7 +6,7 @@ from typing import Any, Self
 from sklearn.base import ClusterMixin
 
 from .. import hdbscan
-from .base import GowerEstimator
+from .base import GowerEstimator, as_row_weights
 
 
 @dataclass(eq=False, repr=False)
@@ -43,9 +43,13 @@ class GowerHDBSCAN(ClusterMixin, GowerEstimator):
     min_cluster_size: int = 5
     min_samples: int | None = None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """`sample_weight` is the `row_weights` of `gowerkit.hdbscan`."""
         table = self._training_table(X, 2)
-        found = hdbscan(table, self.min_cluster_size, self.min_samples, **self._options)
+        weights = as_row_weights(table, sample_weight)
+        found = hdbscan(
+            table, self.min_cluster_size, self.min_samples, row_weights=weights, **self._options
+        )
         self.labels_, self.probabilities_ = found.labels, found.probabilities
         self.metric_ = found.metric
         return self

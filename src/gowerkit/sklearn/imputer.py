@@ -12,7 +12,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from .. import Gower, Index
 from .._internal import Imputer, Scheduler, Settings, Table, read_table, record_fields
 from ..errors import check_count
-from .base import GowerEstimator, as_seed, as_table
+from .base import GowerEstimator, as_row_weights, as_seed, as_table
 
 
 @dataclass(eq=False, repr=False)
@@ -58,18 +58,24 @@ class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
     draw: bool = False
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """`sample_weight` is the `row_weights` of `gowerkit.impute`."""
         if self.n_neighbors is not None:
             check_count("n_neighbors", self.n_neighbors)
         given, self._seed = copy.deepcopy(as_table(X)), as_seed(self.random_state)
         self.__dict__.pop("index_", None)
-        self._imputer = self._imputer_from(self._training_table(given), self.metric, self._fitting)
+        table = self._training_table(given)
+        weights = as_row_weights(table, sample_weight)
+        self._imputer = self._imputer_from(table, weights, self.metric, self._fitting)
+        self._row_weights = self._imputer.row_weights
         self.metric_, self._pool = self._imputer.metric, self._imputer.used_columns()
         return self
 
-    def _imputer_from(self, pool: Table, metric: Gower | None, options: Any) -> Imputer:
+    def _imputer_from(
+        self, pool: Table, weights: Any, metric: Gower | None, options: Any
+    ) -> Imputer:
         settings = Settings(self.n_neighbors, None, self.learn, self.draw, self._seed, "fill")
-        return Imputer(pool, metric, options, settings, Scheduler(self._threads))
+        return Imputer(pool, weights, metric, options, settings, Scheduler(self._threads))
 
     @cached_property
     def index_(self) -> Index:
@@ -81,7 +87,9 @@ class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "metric_" in state:
-            self._imputer = self._imputer_from(read_table(self._pool), self.metric_, {})
+            self._imputer = self._imputer_from(
+                read_table(self._pool), self._row_weights, self.metric_, {}
+            )
 
     def transform(self, X: Any) -> Any:
         table = self._new_table(X)
@@ -100,12 +108,12 @@ class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
             return {name: filled[name] for name in names}
         return filled.select(names) if hasattr(filled, "select") else filled[names]
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        return self.fit(X)._filled(X, self._imputer.given)
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        return self.fit(X, y, sample_weight)._filled(X, self._imputer.given)
 
     def _filled(self, X: Any, table: Table) -> Any:
         filled = self._imputer.fill(as_table(X), table, Scheduler(self._threads))
-        if isinstance(filled, list | tuple) and table.positional:
+        if isinstance(filled, list | tuple) and not isinstance(record_fields(filled[0]), Mapping):
             numbers = np.array(filled)
             return numbers if numbers.dtype.kind in "fiu" else np.array(filled, object)
         return filled

@@ -22,7 +22,7 @@ from .._internal import (
 )
 from ..errors import GowerError
 from ..typing import Floats
-from .base import as_seed
+from .base import as_row_weights, as_seed
 from .neighbors import Searching
 
 
@@ -50,7 +50,7 @@ class _Voting(Searching):
                 "Columns are weighed by column_weights."
             )
 
-    def _fit(self, table: Table, target: Target) -> None:
+    def _fit(self, table: Table, target: Target, sample_weight: Any) -> None:
         supervise, options = self._is_supervised, self._fitting
         rule: VoteRule | None = VoteRule(
             self._k(), True, self.weights if callable(self.weights) else _STRENGTHS[self.weights]
@@ -60,7 +60,15 @@ class _Voting(Searching):
             rule = None if self.n_neighbors is None and self.weights is None else rule
         seed, scheduler = as_seed(self.random_state), Scheduler(self._threads)
         self._predictor = Predictor(
-            table, target, self.metric, options, rule, supervise, seed, scheduler
+            table,
+            target,
+            as_row_weights(table, sample_weight),
+            self.metric,
+            options,
+            rule,
+            supervise,
+            seed,
+            scheduler,
         )
         self._fewest_rows, self.metric_ = rule.k if rule else 1, self._predictor.metric
         self.__dict__.pop("index_", None)
@@ -69,9 +77,13 @@ class _Voting(Searching):
     def index_(self) -> Index:
         return Index(self._predictor.table, metric=self.metric_, threads=self._threads)
 
-    def _tallies(self, X: Any) -> Floats:
+    def _asked(self, X: Any) -> Table:
         table = self._new_table(X)
         check_k(self._fewest_rows, self.n_samples_fit_, False)
+        return table
+
+    def _tallies(self, X: Any) -> Floats:
+        table = self._asked(X)
         return self._predictor.predict(table, Scheduler(self._threads))
 
     def explain(self, record: Any, rows: int = 10) -> Votes:
@@ -121,7 +133,8 @@ class GowerKNeighborsClassifier(ClassifierMixin, _Voting):
     ['low', 'high']
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`sample_weight` multiplies each row's vote. A row of weight 0 has none."""
         self._check_targets(y)
         given, y = y, column_or_1d(y, warn=True)
         table, labels = self._table_for(X, y), y
@@ -131,15 +144,15 @@ class GowerKNeighborsClassifier(ClassifierMixin, _Voting):
         check_classification_targets(labels if labels is y else labels.repeat(3))
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         self._y = y.copy()
-        self._fit(table, Target(numbers[codes] if y.dtype == object else numbers))
+        self._fit(table, Target(numbers[codes] if y.dtype == object else numbers), sample_weight)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         return self._tallies(X)
 
     def predict(self, X: Any) -> Any:
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        table = self._asked(X)
+        return self.classes_[self._predictor.likeliest(table, Scheduler(self._threads))]
 
 
 class GowerKNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Voting):
@@ -180,13 +193,14 @@ class GowerKNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Voting):
     array([40.])
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`sample_weight` multiplies each row's vote. A row of weight 0 has none."""
         self._check_targets(y)
         self._y = check_array(
             y, ensure_2d=False, dtype=float, copy=True, ensure_min_samples=0, input_name="y"
         )
         table = self._table_for(X, self._y)
-        self._fit(table, Target(self._y.reshape(table.rows, -1)))
+        self._fit(table, Target(self._y.reshape(table.rows, -1)), sample_weight)
         return self
 
     def predict(self, X: Any) -> Floats:

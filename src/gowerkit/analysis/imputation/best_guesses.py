@@ -55,7 +55,10 @@ class Models:
     def voters(
         self, model: VoteModel, rows: Integers, strata: Integers, scheduler: Scheduler
     ) -> Voters:
-        return Voters(model.terms(self.variables, rows), strata, self.settings.seed, scheduler)
+        weights = None if self.pool.weights is None else self.pool.weights[rows]
+        return Voters(
+            model.terms(self.variables, rows), strata, self.settings.seed, scheduler, weights
+        )
 
     def _learn(
         self, donors: Donors, without: Block, scheduler: Scheduler
@@ -78,7 +81,9 @@ class Models:
 
     @cached_property
     def _learner(self) -> Learner:
-        return Learner(self.definition, self.pool.values, self.settings.seed, _SAMPLED_ROWS)
+        return Learner(
+            self.definition, self.pool.values, self.settings.seed, self.pool.weights, _SAMPLED_ROWS
+        )
 
     @cached_property
     def _blocks(self) -> Blocks:

@@ -30,8 +30,9 @@ class Editor:
         self._rules, self._table, self._random = rules, table, random
         self._presences: dict[Name, list[tuple[SkipPattern, _Condition]]] = {}
         self._values: dict[Name, Floats] = {}  # the table's keys, with the fills settled so far
+        is_keyed = table is rules.pool and table.weights is None  # rows of weight 0 have no keys
         for name, keys in rules.compared.items():
-            own = keys.values if table is rules.pool else rules.donors(name).keys_in(table.table)
+            own = keys.values if is_keyed else rules.donors(name).keys_in(table.table)
             self._values[name] = np.array(own)
 
     def is_skipped(self, name: Name, rows: Integers) -> Mask:

@@ -1,4 +1,4 @@
-"""The rows that have a variable, and what they can give."""
+"""The rows that have a variable and a weight above 0, and what they can give."""
 
 from decimal import Decimal
 from functools import cached_property
@@ -22,10 +22,14 @@ _TIME_STEPS = [NANOSECONDS[unit] / 1000 for unit in ("D", "s", "ms", "us")]
 
 
 class Donors:
-    def __init__(self, kind: Kind, name: Name, pool: Table, learn: bool) -> None:
+    def __init__(
+        self, kind: Kind, name: Name, pool: Table, weights: Floats | None, learn: bool
+    ) -> None:
         self.kind, self.name, self.pool, self._learn = kind, name, pool, learn
         values = kind.read(pool, name)
-        self.rows = np.flatnonzero(~kind.gaps(values))
+        self.has_value = ~kind.gaps(values)
+        self.rows = np.flatnonzero(self.has_value if weights is None else self.has_value * weights)
+        self.weights = None if weights is None else weights[self.rows]
         self.terms = [term.take(self.rows) for term in kind.encode(values)]
         self.is_ordered = len(self.terms) == 1 and self.terms[0].form.is_ordered
         self.points = self.terms[0].form.points(self.terms[0])

@@ -2,22 +2,25 @@
 
 See Little (1988) for the matching, and van Buuren and Groothuis-Oudshoorn (2011) for the chain.
 Each step uses a bootstrap sample of the donors, so that the draws also carry the uncertainty of
-the regression.
+the regression. With row weights, that sample is then resampled in proportion to them, so that the
+donors are like the population while the uncertainty remains that of the rows.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..._util.blas import one_blas_thread
 from ...engine.forms import Interval
 from ...engine.scheduler import Scheduler
-from ...engine.terms import Integers, Term, stack_terms
+from ...engine.terms import Floats, Integers, Term, stack_terms
 from ...metric.definition import Definition
 from ...metric.encoding import weighed_copy
 from ...neighbors.searcher import Searcher
 from ...table import Name
+from ..weighting import resampled
 from .donors import Donors
 from .encoded import Encoded, Fills, Request
 from .mean_matching import match
@@ -113,12 +116,16 @@ class Draws:
     def _draw(self, request: Request, unready: set[Name], scheduler: Scheduler) -> Fills:
         name, rows, strata, pool_strata = request
         donors, random = self._donors(name), self._random
-        sample = _bootstrap(pool_strata[donors.rows], random)
+        sample = drawn = _bootstrap(pool_strata[donors.rows], random)
+        if donors.weights is not None:
+            sample = drawn[
+                _by_weight(pool_strata[donors.rows[drawn]], donors.weights[drawn], random)
+            ]
         giving = donors.rows[sample]
         k = min(len(sample), self._settings.k or (_CLOSEST if self._design else PLAIN_K))
         is_stratified = bool(strata.any() or pool_strata.any())
         if self._design:
-            predicted = self._predictions(donors, sample, pool_strata, unready)
+            predicted = self._predictions(donors, drawn, pool_strata, unready)
             if not is_stratified:
                 return Fills.copying(rows, sample[match(predicted, giving, rows, k, random)])
             width = float(np.ptp(predicted)) or 1.0
@@ -145,8 +152,10 @@ class Draws:
             self._regressions[donors.name] = Regression.specify(
                 self._design, donors.name, donors.rows, donors.target
             )
-        counts = np.bincount(sample, minlength=len(donors.rows))
+        counts: Any = np.bincount(sample, minlength=len(donors.rows))
         counts[pool_strata[donors.rows] < 0] = 1  # they cannot give, but can still inform the fit
+        if donors.weights is not None:
+            counts = counts * (donors.weights / donors.weights.mean())
         return self._regressions[donors.name].predictions(self._design, counts, unready)
 
     def _present_values(self, without: set[Name]) -> list[Term]:
@@ -168,6 +177,14 @@ def _bootstrap(strata: Integers, random: np.random.Generator) -> Integers:
     order = np.argsort(strata, kind="stable")[np.count_nonzero(strata < 0) :]
     ends = np.cumsum(sizes := np.bincount(strata[order]))[strata[order]]
     return np.asarray(order[random.integers(ends - sizes[strata[order]], ends)])
+
+
+def _by_weight(strata: Integers, weights: Floats, random: np.random.Generator) -> Integers:
+    """As many places in each stratum as before, in proportion to their weights."""
+    order = np.argsort(strata, kind="stable")
+    own, weights = strata[order], weights[order]
+    means = np.bincount(own, weights)[own] / np.bincount(own)[own]
+    return order[resampled(weights / means, len(order), random.random())]
 
 
 def _with_tie_break(terms: list[Term], rows: Integers, random: np.random.Generator) -> list[Term]:

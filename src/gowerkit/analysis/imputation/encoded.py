@@ -16,6 +16,7 @@ class Encoded(NamedTuple):
     table: Table
     values: Values
     strata: Integers  # -1 for one that the pool lacks
+    weights: Floats | None = None  # of the pool's rows: 0, or 1 and more
 
 
 class Request(NamedTuple):

@@ -18,6 +18,7 @@ def impute(
     learn: bool = True,
     draw: bool = False,
     inapplicable: Inapplicable = "keep",
+    row_weights: Any = None,
     seed: int = 0,
     metric: Gower | None = None,
     threads: int | None = None,
@@ -49,6 +50,10 @@ def impute(
     inapplicable : {"keep", "fill"}
         What to do where another column shows that no value applies, such as a non-smoker's
         cigarettes. Such gaps are kept with a warning, or filled like any other.
+    row_weights : name or sequence, optional
+        How much of the population each row stands for, or a column that says so, which is then
+        not compared. A donor counts, or is drawn, in proportion. A row of weight 0 gives nothing,
+        and its own gaps are filled.
     seed : int
         The same seed gives the same result on any number of threads.
     metric : Gower, optional
@@ -73,4 +78,5 @@ def impute(
     """
     read, scheduler = read_table(table), Scheduler(threads, progress)
     settings = Settings(k, by, learn, draw, seed, inapplicable)
-    return Imputer(read, metric, options, settings, scheduler).fill(table, read, scheduler)
+    imputer = Imputer(read, row_weights, metric, options, settings, scheduler)
+    return imputer.fill(table, read, scheduler)

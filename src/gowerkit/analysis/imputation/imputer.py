@@ -8,11 +8,13 @@ import numpy as np
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Integers
 from ...errors import listing, warn
-from ...metric.fitting import Options, prepare
+from ...metric.fitting import Options
 from ...metric.gower import Gower, metric_of
 from ...neighbors.strata import Strata
 from ...table import Name, Table
 from ...table.filling import with_cells
+from ..row_weights import prepare_weighted
+from ..weighting import in_lightest
 from .best_guesses import BestGuesses, Models
 from .cells import changes
 from .consistency import Editor
@@ -30,16 +32,20 @@ class Imputer:
     def __init__(
         self,
         pool: Table,
+        row_weights: Any,
         metric: Gower | None,
         options: Options,
         settings: Settings,
         scheduler: Scheduler,
     ) -> None:
-        self._definition, values = prepare(pool, metric, options, scheduler)
+        self._definition, values, weights = prepare_weighted(
+            pool, row_weights, metric, options, scheduler
+        )
+        self.row_weights = None if weights is None else in_lightest(weights)
         self.given, self.metric, self._settings = pool, metric_of(self._definition), settings
         pool = self._definition.align(pool)
         self._strata = Strata(pool, settings.by)
-        self._pool = Encoded(pool, values, _numbered(self._strata.of_table, pool))
+        self._pool = Encoded(pool, values, _numbered(self._strata.of_table, pool), self.row_weights)
         self._donors: dict[Name, Donors] = {}
         self._rules = Rules(self._pool, self._donors_of)
 
@@ -132,7 +138,9 @@ class Imputer:
     def _donors_of(self, name: Name) -> Donors:
         if name not in self._donors:
             kind = self._definition.kinds[name]
-            self._donors[name] = Donors(kind, name, self._pool.table, self._settings.learn)
+            self._donors[name] = Donors(
+                kind, name, self._pool.table, self.row_weights, self._settings.learn
+            )
         return self._donors[name]
 
     def _gaps(self, table: Table, as_given: Table | None = None) -> dict[Name, Integers]:

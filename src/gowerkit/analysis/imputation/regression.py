@@ -123,7 +123,7 @@ class Regression(NamedTuple):
                 features = np.hstack([features, spreads])
         return cls(rows, features, predictors, products, penalty, ratios)
 
-    def predictions(self, design: Design, counts: Integers, unready: set[Name]) -> Singles:
+    def predictions(self, design: Design, counts: Floats, unready: set[Name]) -> Singles:
         """For all rows, [row, axis], from the donors repeated so often, without some variables."""
         columns = design.columns_of([name for name in self.predictors if name not in unready])
         inputs = design.matrix
@@ -147,7 +147,7 @@ class Regression(NamedTuple):
         return np.asarray(predicted)
 
     def _add_intercepts(
-        self, predicted: Singles, codes: Integers, counts: Integers, ratio: float
+        self, predicted: Singles, codes: Integers, counts: Floats, ratio: float
     ) -> None:
         """Each label's shrunken mean residual, to which a donor itself does not contribute."""
         weights = np.zeros(len(codes))

@@ -39,9 +39,7 @@ class Rules:
         return {name: keys for name in self.pool.values if (keys := self.keys(name))}
 
     def has_value(self, name: Name) -> Mask:
-        mask = np.zeros(self.pool.table.rows, bool)
-        mask[self.donors(name).rows] = True
-        return mask
+        return self.donors(name).has_value
 
     def skips(self, name: Name) -> list[SkipPattern]:
         if name not in self._skips:

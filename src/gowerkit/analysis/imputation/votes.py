@@ -33,7 +33,8 @@ class Poll:
 
     def likeliest(self, seed: int) -> Chooser:
         codes = self._donors.target.values
-        labels, examples = Labels(self._voters, codes[self._places], seed), one_row_each(codes)
+        labels = Labels(self._voters, codes[self._places], seed, self._donors.target.width)
+        examples = one_row_each(codes)
         return lambda ballots: Fills.copying(ballots.queries, examples[labels.winners(ballots)])
 
     def mean(self, scheduler: Scheduler) -> Chooser:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...columns.choice import Declared, choose_kinds
 from ...engine.scheduler import Progress, Scheduler
+from ...engine.terms import Floats
 from ...errors import GowerError, Option, Place, check_count, warn
 from ...metric.definition import Definition, Missing
 from ...metric.encoding import Values
@@ -128,12 +129,18 @@ def fit(
 
 
 def supervised(
-    definition: Definition, values: Values, target: Any, rows: Any, seed: int, scheduler: Scheduler
+    definition: Definition,
+    values: Values,
+    target: Any,
+    rows: Any,
+    seed: int,
+    scheduler: Scheduler,
+    row_weights: Floats | None = None,
 ) -> Definition | None:
     """With the weights learnt for the target of some rows; None if no variable earns any."""
     from .learner import Learner
 
-    learnt = Learner(definition, values, seed).weights(target, rows, scheduler)
+    learnt = Learner(definition, values, seed, row_weights).weights(target, rows, scheduler)
     if not learnt:
         return None
     weights = summing_to_one(dict.fromkeys(definition.weights, 0.0) | learnt)

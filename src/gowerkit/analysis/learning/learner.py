@@ -63,13 +63,19 @@ class Learner:
     """For one table's variables. Each target belongs to some of its `rows`, as do `strata`."""
 
     def __init__(
-        self, definition: Definition, values: Values, seed: int, most_rows: int = _SAMPLED_ROWS
+        self,
+        definition: Definition,
+        values: Values,
+        seed: int,
+        row_weights: Floats | None,
+        most_rows: int = _SAMPLED_ROWS,
     ) -> None:
-        """It learns from a sample of at most `most_rows`."""
+        """It learns from a sample of at most `most_rows`. No target's row has a weight below 1."""
         import scipy.optimize  # noqa: F401  (its BLAS must be loaded before it can be limited)
 
         definition = definition.measuring(values, values, Scheduler(1))
         self._groups, self._seed, self._most_rows = definition.groups, seed, most_rows
+        self._row_weights = row_weights
         self._variables = definition.deciding("average").variables(values)
         self._means = {name: mean for name in values if (mean := definition.means[name])}
         # Weights are fitted to a plain sum, so gaps cannot be skipped there.
@@ -93,8 +99,10 @@ class Learner:
         self, sample: Sample, weights: Weights, random: np.random.Generator, scheduler: Scheduler
     ) -> bool:
         terms = weighed_copy(sample.variables, weights)
-        voters = Voters(terms, sample.strata, self._seed, scheduler)
-        anchors, importances = choose_anchors(sample.targets, _TESTING_ANCHORS, random)
+        voters = Voters(terms, sample.strata, self._seed, scheduler, sample.row_weights)
+        anchors, importances = choose_anchors(
+            sample.targets, _TESTING_ANCHORS, random, sample.row_weights
+        )
         asked, freedom = [term.take(anchors) for term in terms], len(weights)
         rule = fit_rule(voters, sample.targets, anchors, importances, asked, freedom, scheduler)
         return rule.trust > 0
@@ -120,11 +128,13 @@ class Learner:
                     shifts[places] = moves
             variables = model.augmented(self._variables, rows)
             terms = weighed_copy(variables, model.weights)
-            voters = Voters(terms, strata, self._seed, scheduler)
+            voters = Voters(terms, strata, self._seed, scheduler, self._weights_of(rows))
             if not terms:
                 return model, voters
-            targets = standardised(target.features(), strata)
-            anchors, importances = choose_anchors(targets[order], _ANCHORS, random)
+            targets = standardised(target.features(), strata, voters.weights)
+            anchors, importances = choose_anchors(
+                targets[order], _ANCHORS, random, self._weights_of(rows[order])
+            )
             anchors = order[anchors]
             variables = taken(variables, anchors)
             asked = variables if shifts is None else shifted(variables, shifts[anchors])
@@ -147,7 +157,8 @@ class Learner:
         surrogates = [s for s in self._surrogates if {s.name, s.source} <= sample.variables.keys()]
         sample = sample._replace(variables=with_stand_ins(sample.variables, surrogates))
         basis = {key: splines for key, splines in self._basis.items() if key[0] in sample.variables}
-        ridge, shifts = RidgeFeatures.fit(basis, sample.variables, sample.targets) or (None, None)
+        fitted = RidgeFeatures.fit(basis, sample.variables, sample.targets, sample.row_weights)
+        ridge, shifts = fitted or (None, None)
         ranks = [rank for rank in self._ranks if rank.source in sample.variables]
         variables = sample.variables | {rank: rank.terms(sample.variables) for rank in ranks}
         means = self._means | {rank: rank.mean for rank in ranks}
@@ -187,8 +198,12 @@ class Learner:
         if len(names) > _MOST_VARIABLES:
             names = self._likeliest(names, target, rows)
         variables = taken({name: self._summed[name] for name in names}, rows[places])
-        targets = standardised(target.features(places), strata[places])
-        return Sample(variables, variables, targets, strata[places]), places
+        row_weights = self._weights_of(rows[places])
+        targets = standardised(target.features(places), strata[places], row_weights)
+        return Sample(variables, variables, targets, strata[places], row_weights), places
+
+    def _weights_of(self, rows: Integers) -> Floats | None:
+        return None if self._row_weights is None else self._row_weights[rows]
 
     def _likeliest(self, names: list[Name], target: Target, rows: Integers) -> list[Name]:
         """The variables with the splines that correlate best with the target, and those without."""

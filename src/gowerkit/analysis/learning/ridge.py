@@ -42,7 +42,7 @@ class RidgeFeatures(NamedTuple):
 
     @classmethod
     def fit(
-        cls, basis: Basis, variables: Variables, targets: Floats
+        cls, basis: Basis, variables: Variables, targets: Floats, row_weights: Floats | None
     ) -> tuple["RidgeFeatures", Floats] | None:
         """By ridge regression; None if that predicts nothing.
 
@@ -51,12 +51,20 @@ class RidgeFeatures(NamedTuple):
         if not sum(splines.count for splines in basis.values()):
             return None
         inputs = design(basis, variables)
-        inputs -= inputs.mean(axis=0)
+        # Weighted least squares are plain ones on rows times the roots of their weights.
+        shares = np.ones(len(inputs)) if row_weights is None else row_weights / row_weights.mean()
+        shares = shares.astype(np.float32)
+        roots = np.sqrt(shares)[:, None]
+        if row_weights is None:
+            inputs -= inputs.mean(axis=0)
+        else:
+            inputs, targets = (inputs - shares @ inputs / len(inputs)) * roots, targets * roots
         spreads, turn = np.linalg.eigh((inputs.T @ inputs).astype(float))
         turned = inputs @ turn.astype(np.float32)
         pulls, goals = (turned.T @ targets.astype(np.float32)), targets[None].astype(np.float32)
         shrinks = (1 / (spreads.clip(0) + _PENALTIES[:, None])).astype(np.float32)
-        leverages = (shrinks @ np.square(turned).T + 1 / len(inputs)).clip(max=0.999)[..., None]
+        leverages = shrinks @ np.square(turned).T + shares / len(inputs)
+        leverages = leverages.clip(max=0.999)[..., None]
         fits = np.tensordot(shrinks[:, :, None] * pulls, turned, (1, 1)).transpose(0, 2, 1)
         misses = (goals - fits) / (1 - leverages)  # each row's, if it were left out
         errors = np.square(misses).sum(axis=2).mean(axis=1)
@@ -71,12 +79,12 @@ class RidgeFeatures(NamedTuple):
             key: splines.combined(own)
             for (key, splines), own in zip(basis.items(), np.split(coefficients, ends), strict=True)
         }
-        estimates = np.sort(fits[best] @ axes, axis=0)
+        estimates = np.sort(fits[best] @ axes / roots, axis=0)
         caps = 2 * (estimates[-1] - estimates[0])  # with room for rows beyond the sample
         ranks = np.linspace(-2, 2, len(estimates))
         return cls(parts, caps, ranks @ estimates / len(estimates) / caps), (
             targets - misses[best] - fits[best]
-        ) @ axes
+        ) @ axes / roots
 
     @property
     def reads(self) -> set[Name]:

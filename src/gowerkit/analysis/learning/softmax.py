@@ -1,11 +1,13 @@
 """The width of the votes' kernel, and how far to trust it, from predicting some of the voters."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers, Term
+from ..weighting import effective_rows
 from .loss import Neighbourhoods, loss
 from .voters import Voters, VoteRule
 
@@ -32,12 +34,15 @@ def fit_rule(
 
     `freedom` counts the numbers that were fitted to these rows before.
     """
-    sums = np.column_stack([voters.totals(column) for column in targets.T]).astype(np.float32)
-    truths = targets[anchors].astype(np.float32)
+    # An anchor's whole weight is left out, and a heavy one's would leave little of single floats.
+    precision: Any = np.float32 if voters.weights is None else np.float64
+    sums = np.column_stack([voters.totals(column) for column in targets.T]).astype(precision)
+    truths = targets[anchors].astype(precision)
     width = _WIDTH
     distances, groups = voters.nearest(asked, voters.strata[anchors], width + 1, scheduler)
     own = groups == voters.of_row[anchors, None]
-    sizes = np.where(groups >= 0, voters.sizes[groups] - own, 0).astype(np.float32)
+    own = own if voters.weights is None else own * voters.weights[anchors, None]
+    sizes = np.where(groups >= 0, voters.sizes[groups] - own, 0).astype(precision)
     means = (sums[groups] - own[..., None] * truths[:, None]) / sizes.clip(1)[..., None]
     nearest = np.fmin.reduce(np.where(sizes > 0, distances, np.nan), axis=1, keepdims=True)
     distances = np.fmax(distances - nearest, 0)
@@ -52,7 +57,8 @@ def fit_rule(
     if np.mean(votes[:, width // 2 :].sum(axis=1) / votes.sum(axis=1).clip(1e-30)) > _CROWDED:
         width *= 3
     # As in James and Stein's estimator, a gain that chance could give earns no trust.
-    chance = 2 * (freedom + 1) * (1 - gain) / len(anchors)
+    evidence = len(anchors) if voters.weights is None else effective_rows(importances)
+    chance = 2 * (freedom + 1) * (1 - gain) / evidence
     trust *= max(0.0, 1 - chance / gain) if gain > 0 else 0.0
     return VoteRule(width, False, partial(softmax, sharpness), trust)
 

@@ -33,11 +33,12 @@ class Means:
 class Labels:
     """Of codes from 0. Labels that tie within a group are put in order by the seed."""
 
-    def __init__(self, voters: Voters, codes: Integers, seed: int) -> None:
-        self.count = int(codes.max()) + 1
+    def __init__(self, voters: Voters, codes: Integers, seed: int, count: int) -> None:
+        self.count = count
         owners = np.append(voters.of_row, voters.count + voters.strata)
         keys, entries = distinct_values(owners * float(self.count) + np.tile(codes, 2))
-        (groups, labels), sizes = np.divmod(keys.astype(np.intp), self.count), np.bincount(entries)
+        groups, labels = np.divmod(keys.astype(np.intp), self.count)
+        sizes = np.bincount(entries, None if voters.weights is None else np.tile(voters.weights, 2))
         starts = np.append(0, np.cumsum(np.bincount(groups, minlength=len(voters.sizes))))
         order = np.arange(len(keys))
         mixed = np.flatnonzero(np.diff(starts)[groups] > 1)
@@ -54,10 +55,23 @@ class Labels:
         """Of labels that tie, the nearer voter's."""
         return self._count(ballots, np.zeros((0, self.count)), _MOST_CONTENDERS)
 
-    def _count(self, ballots: Ballots, out: Floats, most: int) -> Integers:
+    def likeliest(self, ballots: Ballots) -> Integers:
+        """The first label with the greatest of `shares`, which are not laid out."""
+        return self._count(ballots, np.zeros((0, self.count)), self.count, lowest_wins=True)
+
+    def _count(
+        self, ballots: Ballots, out: Floats, most: int, lowest_wins: bool = False
+    ) -> Integers:
         winners = np.zeros(len(ballots.queries), np.intp)
         _count(
-            ballots.groups, ballots.shares, *self._entries, most, np.zeros(self.count), out, winners
+            ballots.groups,
+            ballots.shares,
+            *self._entries,
+            most,
+            lowest_wins,
+            np.zeros(self.count),
+            out,
+            winners,
         )
         return winners
 
@@ -70,6 +84,7 @@ def _count(
     labels: Integers,
     portions: Floats,
     most: int,
+    lowest_wins: bool,
     votes: Floats,
     out: Floats,
     winners: NDArray[np.intp],
@@ -87,7 +102,13 @@ def _count(
                     if not clearing:
                         votes[label] += share * portions[entry]
                         continue
-                    if votes[label] > best * (1 + 1e-12):
+                    if lowest_wins:
+                        wins = votes[label] > best or (
+                            votes[label] == best and label < winners[query]
+                        )
+                    else:
+                        wins = votes[label] > best * (1 + 1e-12)
+                    if wins:
                         best, winners[query] = votes[label], label
                     if len(out):
                         out[query, label] += votes[label]
@@ -103,8 +124,11 @@ class Members:
         self._rows = np.concatenate(
             [order[np.argsort(own[order], kind="stable")] for own in owners]
         )
-        self._sizes = voters.sizes.astype(np.intp)
-        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._counts = np.concatenate([np.bincount(own) for own in owners])
+        self._starts, self._sizes = np.cumsum(self._counts) - self._counts, voters.sizes
+        self._below = None  # the weight before each of those rows
+        if voters.weights is not None:
+            self._below = np.append(0, np.cumsum(voters.weights[self._rows]))
 
     def at(self, ballots: Ballots, points: Floats) -> Integers:
         """The voters at points from 0 to 1, [query, point], if the shares are laid end to end."""
@@ -114,8 +138,11 @@ class Members:
         places = np.searchsorted((ends + apart).ravel(), points + apart)
         shares, groups = ballots.shares.take(places), ballots.groups.take(places)
         within = (1 - (ends.take(places) - points) / shares.clip(1e-300)) * self._sizes[groups]
+        starts = self._starts[groups]
+        if self._below is not None:
+            within = (
+                np.searchsorted(self._below, self._below[starts] + within, "right") - 1 - starts
+            )
         return np.asarray(
-            self._rows[
-                self._starts[groups] + within.clip(0, self._sizes[groups] - 1).astype(np.intp)
-            ]
+            self._rows[starts + within.clip(0, self._counts[groups] - 1).astype(np.intp)]
         )

@@ -38,6 +38,11 @@ class Target:
     def of_labels(cls, codes: Integers) -> "Target":
         return cls((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
 
+    @property
+    def width(self) -> int:
+        """The number of labels, or of columns."""
+        return int(self.values.max()) + 1 if self.is_label else int(self.values.shape[1])
+
     def features(self, rows: Integers | slice = slice(None)) -> Floats:
         """For labels, one-hot columns; or for many, random signs, which are much the same."""
         if not self.is_label:
@@ -60,26 +65,31 @@ def _signs(count: int) -> Floats:
     return fixed_generator().choice([-1.0, 1.0], (count, WIDEST))
 
 
-def standardised(features: Floats, strata: Integers) -> Floats:
+def standardised(features: Floats, strata: Integers, weights: Floats | None = None) -> Floats:
     """Less the mean of each row's stratum, and with a mean squared length of 1 unless all are 0."""
     features = features / np.where(features.any(axis=0), np.abs(features).max(axis=0), 1)
-    sizes = np.bincount(strata).clip(1)
-    means = np.column_stack([np.bincount(strata, column) / sizes for column in features.T])
+    sizes = np.bincount(strata, weights).clip(1)
+    columns = features.T if weights is None else features.T * weights
+    means = np.column_stack([np.bincount(strata, column) / sizes for column in columns])
     centred = features - means[strata]
-    spread = np.sqrt(np.mean(centred**2) * centred.shape[1])
+    squares = centred**2 if weights is None else centred**2 * (weights / weights.mean())[:, None]
+    spread = np.sqrt(np.mean(squares) * centred.shape[1])
     return np.asarray(centred / spread if spread > 1e-13 else np.zeros_like(centred))
 
 
 def choose_anchors(
-    targets: Floats, count: int, random: np.random.Generator
+    targets: Floats, count: int, random: np.random.Generator, weights: Floats | None
 ) -> tuple[Integers, Floats]:
     """About so many rows, and their importances, which sum to 1.
 
-    Rows with rare targets are likelier to be chosen, and then count for less.
+    Heavy rows and those with rare targets are likelier to be chosen, and then count for less.
     """
     chances = np.ones(len(targets))
+    weights = chances.copy() if weights is None else weights
     if count < len(targets):
         chances += np.sqrt(np.einsum("ij,ij->i", targets, targets))
+        chances *= weights
         chances = np.minimum(1, chances * count / chances.sum())
     rows = np.flatnonzero(random.random(len(targets)) < chances)
-    return rows, 1 / chances[rows] / np.sum(1 / chances[rows])
+    importances = weights[rows] / chances[rows]
+    return rows, importances / importances.sum()

@@ -1,7 +1,8 @@
 """Votes among a query's nearest rows, which the order of the rows cannot sway.
 
 Identical rows are searched as one group, and vote together. Rows that tie for the last of k
-places share what is left of the vote.
+places share what is left of the vote. A row's weight multiplies its vote, and gives it more than
+one place only if the weights are copies.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers, Term
 from ...neighbors.result import Neighbors
 from ...neighbors.searcher import Searcher
+from ..weighting import copies_of
 
 _MOST_TIED = 64  # groups beyond k that share the last place; of more, the seed picks so many
 _CELLS_A_BATCH = 2**21
@@ -39,7 +41,7 @@ class Ballots(NamedTuple):
 
 
 class Voters:
-    """The groups are numbered from 0, and after them come the strata."""
+    """The groups are numbered from 0, and after them come the strata. No weight is below 1."""
 
     def __init__(
         self,
@@ -47,7 +49,9 @@ class Voters:
         strata: Integers,
         seed: int,
         scheduler: Scheduler,
+        weights: Floats | None = None,
     ) -> None:
+        self.weights = weights
         self.strata, self._searcher, self._stratified = strata, None, bool(strata.any())
         planes = [plane for term in terms for plane in term.planes]
         firsts, of_row = unique_rows([strata.astype(float), *planes])
@@ -67,9 +71,22 @@ class Voters:
         return strata.astype(float) if self._stratified or strata.any() else None
 
     def totals(self, values: Floats | None, in_strata: Floats | None = None) -> Floats:
-        """The sum of the rows' values in each group and stratum, or without values their count."""
-        of_strata = np.bincount(self.strata, values if in_strata is None else in_strata)
-        return np.append(np.bincount(self.of_row, values), of_strata).astype(float)
+        """The sum of the rows' values in each group and stratum, or without values their count.
+        Each row counts by its weight."""
+        in_strata = values if in_strata is None else in_strata
+        if self.weights is not None:
+            values, in_strata = (
+                self.weights * (1 if each is None else each) for each in (values, in_strata)
+            )
+        return np.append(
+            np.bincount(self.of_row, values), np.bincount(self.strata, in_strata)
+        ).astype(float)
+
+    def _places(self, rule: VoteRule) -> Floats:
+        """How many of the k places each group fills."""
+        if self.weights is None or not rule.exactly:
+            return self.sizes
+        return np.bincount(self.of_row, copies_of(self.weights, rule.k)).astype(float)
 
     def nearest(
         self, terms: list[Term], strata: Integers, k: int, scheduler: Scheduler
@@ -86,44 +103,33 @@ class Voters:
         known = (strata >= 0) & (strata < len(self.sizes) - self.count)
         known[known] = self.sizes[self.count + strata[known]] > 0
         strata = np.where(known, strata, -1)
-        width = min(self.count, rule.k + rule.exactly)
+        width, places = min(self.count, rule.k + rule.exactly), self._places(rule)
         batches = spans(len(strata), max(64, _CELLS_A_BATCH // (width + _MOST_TIED)))
         for stage, span in zip(scheduler.stages(len(batches)), batches, strict=True):
             rows = np.arange(*span)
             if not self._searcher or not rule.trust:
                 nobody = Neighbors(np.full((len(rows), 1), np.nan), np.full((len(rows), 1), -1))
-                yield self._counted(rows, nobody, strata, rule)
+                yield self._counted(rows, nobody, places, strata, rule)
                 continue
             own = [term.take(rows) for term in terms]
             found = self.nearest(own, strata[rows], width, stage)
             if rule.exactly and width < self.count:
-                tied = found.distances[:, -1] == self._per_place(found, rule.k)[:, -1]
+                tied = found.distances[:, -1] == _per_place(found, places, rule.k)[:, -1]
                 if tied.any():
                     own = [term.take(tied) for term in own]
                     wider = self.nearest(own, strata[rows[tied]], width + _MOST_TIED, stage.quiet())
-                    yield self._counted(rows[tied], wider, strata, rule)
+                    yield self._counted(rows[tied], wider, places, strata, rule)
                     rows, found = rows[~tied], Neighbors(*(each[~tied] for each in found))
             if len(rows):
-                yield self._counted(rows, found, strata, rule)
-
-    def _sizes_of(self, found: Neighbors) -> Floats:
-        return np.where(found.indices >= 0, self.sizes[found.indices], 0)
-
-    def _per_place(self, found: Neighbors, k: int) -> Floats:
-        """The distances to the k nearest rows, NaN if there are fewer."""
-        ends = np.cumsum(self._sizes_of(found), axis=1).clip(max=k).astype(np.intp)
-        repeats = np.diff(ends, prepend=0, append=k)
-        padded = np.pad(found.distances, ((0, 0), (0, 1)), constant_values=np.nan)
-        return padded.repeat(repeats.ravel()).reshape(-1, k)
+                yield self._counted(rows, found, places, strata, rule)
 
     def _counted(
-        self, rows: Integers, found: Neighbors, strata: Integers, rule: VoteRule
+        self, rows: Integers, found: Neighbors, places: Floats, strata: Integers, rule: VoteRule
     ) -> Ballots:
-        sizes = self._sizes_of(found)
+        sizes = _of_each(found, self.sizes)
         if rule.exactly:
-            votes = sizes * _shared(
-                found.distances, sizes, _votes(rule, self._per_place(found, rule.k))
-            )
+            by_place = _votes(rule, _per_place(found, places, rule.k))
+            votes = sizes * _shared(found.distances, _of_each(found, places), by_place)
         else:
             votes = sizes * _votes(rule, found.distances)
         totals, strata = votes.sum(axis=1, keepdims=True), strata[rows, None]
@@ -131,6 +137,18 @@ class Voters:
         rest = np.where(totals > 0, 1 - rule.trust, strata >= 0)
         groups = np.hstack([found.indices.clip(0), self.count + strata.clip(0)])
         return Ballots(rows, groups, np.hstack([votes, rest]), found.distances)
+
+
+def _of_each(found: Neighbors, sizes: Floats) -> Floats:
+    return np.where(found.indices >= 0, sizes[found.indices], 0)
+
+
+def _per_place(found: Neighbors, places: Floats, k: int) -> Floats:
+    """The distances to the k nearest rows, NaN if there are fewer."""
+    ends = np.cumsum(_of_each(found, places), axis=1).clip(max=k).astype(np.intp)
+    repeats = np.diff(ends, prepend=0, append=k)
+    padded = np.pad(found.distances, ((0, 0), (0, 1)), constant_values=np.nan)
+    return padded.repeat(repeats.ravel()).reshape(-1, k)
 
 
 def _votes(rule: VoteRule, distances: Floats) -> Floats:

@@ -42,6 +42,7 @@ class Sample(NamedTuple):
     as_queries: Variables  # in which nothing depends on a row's own target
     targets: Floats  # standardised
     strata: Integers
+    row_weights: Floats | None  # none below 1
 
 
 def learn_weights(
@@ -67,7 +68,7 @@ def learn_weights(
             sample,
             weights,
             partials,
-            *choose_anchors(sample.targets, count, random),
+            *choose_anchors(sample.targets, count, random, sample.row_weights),
             random,
             scheduler,
         )
@@ -119,6 +120,8 @@ def _neighbourhoods(
     crowd = min(_MOST_CROWD, len(sample.targets) / _NEGATIVES)
     sizes, near = np.hstack([near >= 0, is_far * crowd]), np.hstack([near, far])
     sizes[near == anchors[:, None]] = 0
+    if sample.row_weights is not None:
+        sizes = sizes * sample.row_weights[near]
     cells = partials.between(
         anchors.repeat(near.shape[1]), near.clip(0).ravel(), scheduler, np.float32
     )

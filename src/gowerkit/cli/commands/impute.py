@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from ..job import Job
 
+TAKES_ROW_WEIGHTS = True
+
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("-k", metavar="N", type=int, help="donors a gap; default: as many as help")
@@ -70,6 +72,7 @@ def run(job: "Job", options: Namespace) -> None:
             learn=not options.no_learn,
             draw=options.draw or is_stacked,
             inapplicable=options.inapplicable,
+            row_weights=options.row_weights,
             seed=options.seed + number,
             metric=job.metric_for_rows,
             **job.execution,
