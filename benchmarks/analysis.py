@@ -11,7 +11,7 @@ import gowerkit as gk
 from gowerkit.analysis.clustering.kmedoids import faster_pam as own_pam
 
 from . import tables
-from .timing import THREADS, at_least, at_most, peak_memory, race, seconds
+from .timing import THREADS, at_least, at_most, once, peak_memory, race, seconds
 
 ROWS, K = 20_000, 8
 NAMES = "diamonds", "lending_club", "TV16"
@@ -33,8 +33,9 @@ def medoids():
             for seed in range(3)
         ]
         own = [partial(gk.kmedoids, table, K, seed, threads=THREADS) for seed in range(5)]
-        excess = np.array([call().loss for call in own]) / min(call().loss for call in peers) - 1
-        ours, theirs = np.mean(race(*own, rounds=3)), np.median(race(*peers, rounds=1))
+        taken, found = zip(*map(once, peers), strict=True)
+        excess = np.array([call().loss for call in own]) / min(each.loss for each in found) - 1
+        ours, theirs = np.mean(race(*own, rounds=3)), np.median(taken)
         yield {
             "Table": name,
             "gowerkit": seconds(ours),
@@ -95,8 +96,9 @@ def maps():
     and calling SciPy's `eigsh`."""
     for name, table, matrix in with_matrices():
         call = partial(gk.pcoa, table, threads=THREADS)
-        (theirs,) = race(partial(centre_and_solve, matrix), rounds=2)
-        assert np.allclose(call().eigenvalues, centre_and_solve(matrix), rtol=1e-10)
+        runs = [once(centre_and_solve, matrix) for _ in range(2)]
+        theirs = min(taken for taken, _ in runs)
+        assert np.allclose(call().eigenvalues, runs[0][1], rtol=1e-10)
         (ours,) = race(call)
         yield {
             "Table": name,

@@ -10,7 +10,7 @@ import polars as pl
 import gowerkit as gk
 
 from . import tables
-from .timing import THREADS, at_most, peak_memory, race, seconds
+from .timing import THREADS, at_most, race, seconds, time_and_peak
 
 nearest = partial(gk.nearest, threads=THREADS)
 condensed = partial(gk.condensed, threads=THREADS)
@@ -70,8 +70,8 @@ def longest_silence(job, table):
 
 
 def extremes():
-    """A long table like `diamonds`, and a wide random one of 1,000 rows. Memory is the whole
-    process's peak."""
+    """A long table like `diamonds`, and a wide random one of 1,000 rows, each timed once. Memory is
+    the whole process's peak."""
     long = "tables.grown(tables.as_categories(tables.real('diamonds')), 10**7)"
     wide = "tables.with_gaps(tables.random(1000, 2000), 0.1)"
     cases = {
@@ -83,8 +83,7 @@ def extremes():
         ),
     }
     for name, (source, statement) in cases.items():
-        (taken,) = race(partial(eval, statement, {"gk": gk, "table": eval(source)}), rounds=2)
-        peak = peak_memory(f"table = {source}", statement)[1]
+        taken, peak = time_and_peak(source, statement)
         yield {"Case": name, "Time": seconds(taken), "Memory": f"{peak / 1e9:.2f} GB"}
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -139,7 +140,10 @@ def coverage():
     standard errors. "Bend" is the coefficient of the square or the product."""
     for relation, names, share in SETTINGS:
         truths, gappy = simulated(relation, names, share)
-        own, theirs = (judged(d, relation, truths) for d in (map(ours, gappy), mice(gappy)[0]))
+        with ThreadPoolExecutor(1) as pool:  # R works meanwhile, as nothing is timed here
+            in_r = pool.submit(mice, gappy)
+            own = judged(map(ours, gappy), relation, truths)
+        theirs = judged(in_r.result()[0], relation, truths)
         row = {"Relation, gaps": f"{relation}, {share:.0%} of {', '.join(names)}"}
         row |= dict.fromkeys(["Mean", "Share", "Slope", "Bend", "Odds ratio"], "")
         for name, cover, bias, error, peer, peer_bias, _ in zip(truths, *own, *theirs, strict=True):

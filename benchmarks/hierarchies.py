@@ -1,6 +1,5 @@
 """Hierarchies and HDBSCAN."""
 
-import time
 from functools import partial
 
 import fastcluster
@@ -12,16 +11,10 @@ from sklearn.metrics import adjusted_rand_score
 import gowerkit as gk
 
 from . import tables
-from .timing import THREADS, at_least, at_most, peak_memory, race, seconds
+from .timing import THREADS, at_least, at_most, once, peak_memory, race, seconds, time_and_peak
 
 ROWS = 20_000
-METHODS = "average", "complete", "ward"
-
-
-def once(call):
-    start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
+METHODS = "average", "ward"  # "complete" takes the path of "average", and about its time
 
 
 def gigabytes(peak):
@@ -106,14 +99,12 @@ def large_linkages():
     one_pass = 100 * race(partial(gk.condensed, part, out=out, threads=THREADS))[0]
     for method in METHODS:
         statement = f"gk.linkage(table, {method!r}, threads={THREADS})"
-        setup = f"import time; table = {source}; gk.linkage(table[:{ROWS}])"
-        timed = f"start = time.time_ns(); {statement}; print(time.time_ns() - start)"
-        taken, _, peak = peak_memory(setup, timed)
+        taken, peak = time_and_peak(source, statement)
         yield {
             "Method": method,
-            "Time": seconds(taken / 1e9),
+            "Time": seconds(taken),
             "One pass": seconds(one_pass),
-            "Passes": at_most(taken / 1e9 / one_pass, 5),
+            "Passes": at_most(taken / one_pass, 5),
             "Memory": gigabytes(peak),
         }
 

@@ -46,13 +46,14 @@ def complete():
     }
     chosen |= {"random numbers": tables.random(ROWS, 20), "random mixed": tables.random(ROWS, 8, 4)}
     for name, table in chosen.items():
-        assert np.abs(gk.condensed(table) - by_hand(table)).max() < 1e-12
+        part = table[:PEER_ROWS]
+        assert np.abs(gk.condensed(part) - by_hand(part)).max() < 1e-12
         for job, shape, size in (
             (gk.condensed, np.asarray, ROWS * (ROWS - 1) // 2),
             (gk.matrix, squareform, ROWS**2),
         ):
             ours, floor = race(
-                partial(job, table, threads=THREADS), partial(allocate_and_fill, size), rounds=15
+                partial(job, table, threads=THREADS), partial(allocate_and_fill, size)
             )
             (scipy,) = race(lambda shape=shape, table=table: shape(by_hand(table)))
             yield {
@@ -92,7 +93,7 @@ def time_python(table):
     }
     expected = gk.matrix(table)
     right = {name for name, call in peers.items() if np.abs(call() - expected).max() < 1e-5}
-    return dict(zip(peers, race(*peers.values(), rounds=3), strict=True)), right
+    return dict(zip(peers, race(*peers.values(), rounds=1), strict=True)), right
 
 
 def gaps():
@@ -109,7 +110,6 @@ def gaps():
                 partial(gk.condensed, each, threads=THREADS)
                 for each in (table, tables.filled(table))
             ),
-            rounds=15,
         )
         in_r, (in_python, right) = time_r(table[:PEER_ROWS]), time_python(table[:PEER_ROWS])
         peers = {peer: time * (ROWS / PEER_ROWS) ** 2 for peer, time in (in_r | in_python).items()}

@@ -25,6 +25,13 @@ def race(*calls, rounds=7, budget=4.0):
     return [min(taken) for taken in times]
 
 
+def once(call, *arguments):
+    """The seconds that one call takes, and its result."""
+    start = time.perf_counter()
+    result = call(*arguments)
+    return time.perf_counter() - start, result
+
+
 def peak_memory(setup, statement):
     """The bytes by which a statement raises a fresh process's peak, and that peak (Linux)."""
     script = f"""
@@ -43,6 +50,14 @@ print(status("VmHWM") - before, status("VmHWM"))
     return tuple(
         map(int, subprocess.check_output([sys.executable, "-c", script], cwd=root).split())
     )
+
+
+def time_and_peak(source, statement):
+    """One run's seconds and a fresh process's peak, after a run on a few rows to compile."""
+    setup = f"import time; whole = {source}; table = whole[:20_000]; {statement}; table = whole"
+    timed = f"start = time.time_ns(); {statement}; print(time.time_ns() - start)"
+    taken, _, peak = peak_memory(setup, timed)
+    return taken / 1e9, peak
 
 
 def seconds(value):
