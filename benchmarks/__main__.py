@@ -3,14 +3,18 @@
 import argparse
 import os
 import platform
-import re
+import sys
+import time
 import warnings
 from importlib import import_module, metadata
 from pathlib import Path
 
 import llvmlite.binding
 
-from .chart import draw_chart
+import gowerkit
+
+from .pages import blocks, pages, rewrite, table_lines
+from .summary import summarise
 from .timing import THREADS
 
 SUITES = [
@@ -40,73 +44,68 @@ SUITES = [
     "dask",
     "survey",
 ]
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = (
-    "gowerkit numba numpy pandas polars scipy scikit-learn dask "
+    "numba numpy pandas polars scipy scikit-learn dask miceforest pyod sdmetrics "
     "stepmix kmodes faiss-cpu scikit-bio fastcluster hdbscan kmedoids gower gower-exp mixdist"
 )
 
 
 def setting():
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES.split())
-    python = f"{platform.system()}, Python {platform.python_version()}"
-    return f"Measured on {THREADS} threads of an `{processor()}`; {python}; {versions}."
+    python = f"{platform.system()} and Python {platform.python_version()}"
+    return f"The latest run had {THREADS} threads, {python}, with {versions}.\n\n"
 
 
-def processor():
-    return os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_name()
+def lines(table):
+    """Each table says where it was measured, so that one can be renewed without the others."""
+    processor = os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_name()
+    yield " ".join(table.__doc__.split())
+    yield from table_lines(table())
+    yield from ("", f"*Measured with gowerkit {gowerkit.__version__} on `{processor}`.*", "")
 
 
-def render(heading, rows):
-    """Print a Markdown table as its rows arrive, and return it."""
-    lines = []
+def run(key, table):
+    """Print a table's block as its rows arrive, and return its text."""
+    text, start = "", time.perf_counter()
+    print(f"<!-- {key} -->")
+    for line in lines(table):
+        print(line, flush=True)
+        text += line + "\n"
+    print(f"<!-- {key} -->\n", flush=True)
+    print(f"{key} took {time.perf_counter() - start:.0f} s.\n", file=sys.stderr)
+    return text
 
-    def add(*new):
-        lines.extend(new)
-        print(*new, sep="\n", flush=True)
 
-    add(heading, "")
-    for number, row in enumerate(rows):
-        if number == 0:
-            add(f"| {' | '.join(row)} |", "|---" * len(row) + "|")
-        add(f"| {' | '.join(map(str, row.values()))} |")
-    add("")
-    return "\n".join(lines)
+def chosen(names, only):
+    """The tables of each suite that is named, or those named as `suite.table`."""
+    for suite, _, name in (each.partition(".") for each in names):
+        module = import_module(f".{suite}", __package__)
+        for table in [getattr(module, name)] if name else module.TABLES:
+            if only in table.__name__:
+                yield f"{suite}.{table.__name__}", table
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"default: all of {', '.join(SUITES)}; or gpu")
-    parser.add_argument("--only", help="run only the tables whose function's name contains this")
-    parser.add_argument("--write", action="store_true", help="update the tables that the docs show")
+    add = parser.add_argument
+    add("names", nargs="*", help=f"suite or suite.table; default: {', '.join(SUITES)}; or gpu")
+    add("--only", default="", help="run only the tables whose function's name contains this")
+    add("--write", action="store_true", help="run only tables that the docs show, and update them")
+    add("--saved", nargs="+", type=Path, help="run nothing: update the docs from runs' output")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    for suite in options.suites or SUITES:
-        for table in import_module(f".{suite}", __package__).TABLES:
-            if options.only and options.only not in table.__name__:
-                continue
-            heading = " ".join(table.__doc__.split())
-            text = render(heading, table())
-            if options.write:
-                rewrite(f"{suite}.{table.__name__}", text)
+    if options.saved:
+        rewrite(blocks(*options.saved))
+        return summarise()
+    shown = blocks(*pages())
+    for key, table in list(chosen(options.names or SUITES, options.only)):
+        if not options.write:
+            run(key, table)
+        elif key in shown:
+            rewrite({key: run(key, table)})
     if options.write:
-        rewrite("setting", setting() + "\n")
-        draw_chart(PAGE)
-
-
-def rewrite(key, text):
-    """Replace what stands between two markers for this key, on any page that has them.
-
-    Of a table with means, only those are kept.
-    """
-    marker, lines = f"<!-- {key} -->\n", text.split("\n")
-    if any(line.startswith("| Mean") for line in lines):
-        text = "\n".join(
-            lines[:4] + [line for line in lines[4:] if not re.match(r"\| (?!Mean)", line)]
-        )
-    for page in PAGE.parent.glob("*.md"):
-        if len(parts := page.read_text().split(marker)) == 3:
-            page.write_text(f"{parts[0]}{marker}{text}\n{marker}{parts[2]}")
+        rewrite({"setting": setting()})
+        summarise()
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import gowerkit as gk
 
-from . import labelled, mixtures, tables
+from . import labelled, mixtures, scores, tables
 from .kamila import kamila
 from .timing import THREADS, at_least, at_most, race, seconds
 
@@ -81,28 +81,29 @@ METHODS = {
 }
 
 
-def agreement(title, cases):
-    scores = [
-        [
-            adjusted_rand_score(truth, method(table, int(truth.max()) + 1))
-            for method in METHODS.values()
-        ]
-        for table, truth in cases
-    ]
-    means = np.mean(scores, axis=0)
-    return {"Tables": title} | {
-        key: f"{mean:.2f}" for key, mean in zip(METHODS, means, strict=True)
-    }
+def agreement(table, truth):
+    k = int(truth.max()) + 1
+    return [adjusted_rand_score(truth, method(table, k)) for method in METHODS.values()]
 
 
 def known_groups():
-    """The mean adjusted Rand index against known groups: 1 for the same, and 0 by chance. All but
-    the second column are given k. KAMILA and FAMD are our own implementations. Each simulated line
-    has four tables of 800 rows, with other seeds than the method was tuned on."""
-    for title, listed in ("tuned on", labelled.TUNED), ("not tuned on", labelled.UNTUNED):
-        yield agreement(f"{len(listed)} real, {title}", [labelled.labelled(*own) for own in listed])
-    for kind in mixtures.KINDS:
-        yield agreement(kind, [mixtures.mixture(kind, seed) for seed in range(1000, 1004)])
+    """The adjusted Rand index against a known class in real tables, of 1,000 rows at most. It is 1
+    for the same groups, and 0 by chance. The first three methods are gowerkit's, and all but the
+    second are given k. KAMILA and FAMD are our own implementations."""
+    for heading, listed in (scores.UNTUNED, labelled.UNTUNED), (scores.TUNED, labelled.TUNED):
+        cases = ((own[1], agreement(*labelled.labelled(*own))) for own in listed)
+        yield from scores.compared(heading, cases, METHODS, [".2f"])
+
+
+def simulated_groups():
+    """The same index on simulated groups. Each line is the mean of four tables of 800 rows. The
+    method was tuned on tables of these kinds, with other seeds."""
+
+    def mean(kind):
+        return np.mean([agreement(*mixtures.mixture(kind, 1000 + at)) for at in range(4)], axis=0)
+
+    cases = ((kind, mean(kind)) for kind in mixtures.KINDS)
+    yield from scores.compared("Kinds tuned on", cases, METHODS, [".2f"])
 
 
 def verdicts(repeats=20):
@@ -145,4 +146,4 @@ def clustering_time():
         }
 
 
-TABLES = [known_groups, verdicts, clustering_time]
+TABLES = [known_groups, simulated_groups, verdicts, clustering_time]

@@ -1,7 +1,6 @@
 """Learnt weights: predictions beside forests, and imputation beside missForest."""
 
-import time
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from sklearn.metrics import accuracy_score, r2_score
@@ -10,8 +9,8 @@ from sklearn.model_selection import KFold
 import gowerkit as gk
 from gowerkit.sklearn import GowerKNeighborsClassifier, GowerKNeighborsRegressor
 
-from . import forests, tables
-from .timing import THREADS, at_least, at_most, peak_memory, race, seconds
+from . import forests, scores, tables
+from .timing import THREADS, at_least, at_most, once, peak_memory, race, seconds, times
 
 # The method was tuned on the first tables. The others were not run until it was settled.
 TUNED = [
@@ -43,8 +42,8 @@ def gower(X, y, new, is_label, weights="supervised"):
 
 
 PREDICTORS = {
-    "Plain kNN": partial(gower, weights=None),
-    "gowerkit": gower,
+    "Supervised": gower,
+    "Plain": partial(gower, weights=None),
     "Random forest": forests.random_forest,
     "Boosted trees": forests.boosted_trees,
 }
@@ -68,48 +67,31 @@ def score(predictor, X, y, is_label):
 
 def predictions():
     """Accuracy for labels and R² for numbers, by four-fold cross-validation on 4,000 rows at most.
-    The peers are scikit-learn's, with their defaults, on one-hot labels. † marks the tables that
-    the method was not tuned on."""
-    rows = []
-    for name, target in TUNED + UNTOUCHED:
+    Higher is better. "Supervised" is gowerkit with `column_weights="supervised"`, and "Plain" is
+    without it. The peers are scikit-learn's, with their defaults, on one-hot labels."""
+
+    def case(name, target):
         data = task(name, target, 4000)
-        rows.append(scores := {key: score(each, *data) for key, each in PREDICTORS.items()})
-        cells = {key: f"{value:.3f}" for key, value in scores.items()}
-        cells["gowerkit"] += " (over 4% below)" * bool(
-            scores["gowerkit"] < 0.96 * scores["Random forest"]
-        )
-        yield {"Table": f"{name}, {target}" + " †" * ((name, target) in UNTOUCHED), **cells}
-    for title, part in ("Mean", rows), ("Mean of †", rows[len(TUNED) :]):
-        yield {"Table": title} | {
-            key: f"{np.mean([row[key] for row in part]):.3f}" for key in PREDICTORS
-        }
+        return f"{name}, {target}", [score(each, *data) for each in PREDICTORS.values()]
+
+    for heading, listed in (scores.UNTUNED, UNTOUCHED), (scores.TUNED, TUNED):
+        yield from scores.compared(heading, (case(*own) for own in listed), PREDICTORS, [".3f"])
 
 
 def predicting_time():
-    """Fitting on 40,000 rows and predicting 10,000."""
+    """Fitting on 40,000 rows and predicting 10,000, with `column_weights="supervised"`: the time,
+    then the accuracy or R². The ratio is to the faster peer."""
     for name, target in ("diamonds", "cut"), ("diamonds", "price"), ("flights", "arr_delay"):
         X, y, is_label = task(name, target, 50_000)
         X = X.drop(columns="tailnum", errors="ignore")  # too many labels for one-hot columns
-        split, row = (X[:40_000], y[:40_000], X[40_000:], is_label), {}
+        row, taken = {"Table": f"{name}, {target}"}, []
         gower(X[:3000], y[:3000], X[:3000], is_label)
-        for key in "gowerkit", "Random forest":
-            predicted, row[key] = timed(PREDICTORS[key], *split)
-            row[f"{key}'s score"] = (accuracy_score if is_label else r2_score)(
-                y[40_000:], predicted
-            )
-        yield {
-            "Table": f"{name}, {target}",
-            **{
-                key: f"{value:.3f}" if "score" in key else seconds(value)
-                for key, value in row.items()
-            },
-            "Faster by": at_least(row["Random forest"] / row["gowerkit"], 5),
-        }
-
-
-def timed(call, *arguments):
-    start = time.perf_counter()
-    return call(*arguments), time.perf_counter() - start
+        for key in "Supervised", "Random forest", "Boosted trees":
+            own, predicted = once(PREDICTORS[key], X[:40_000], y[:40_000], X[40_000:], is_label)
+            found = (accuracy_score if is_label else r2_score)(y[40_000:], predicted)
+            row[key] = f"{seconds(own)}; {found:.3f}"
+            taken.append(own)
+        yield row | {"Faster by": times(min(taken[1:]) / taken[0])}
 
 
 def masked(name, share, rows=2000):
@@ -140,44 +122,53 @@ IMPUTERS = {
 }
 
 
-def pair_text(error):
-    return f"{error[0]:.3f}" + f", {error[1]:.1%}" * bool(error[1] == error[1])
+ERRORS = [".3f", ".1%"]
+
+
+@cache
+def filling(name):
+    """Each imputer's seconds and errors. The peers are slow, so both tables use this one run."""
+    table, gappy = masked(name, 0.2)
+    IMPUTERS["gowerkit"](gappy)  # to compile
+    runs = [once(each, gappy) for each in IMPUTERS.values()]
+    return [taken for taken, _ in runs], [errors(table, gappy, filled) for _, filled in runs]
 
 
 def imputations():
-    """Cells masked at random in 2,000 complete rows at most. Each entry is the numbers' root mean
-    squared error in standard deviations, then the share of wrong labels; both are means over the
-    columns. missForest is our own implementation of the paper, on scikit-learn's forests. † marks
-    the tables that the method was not tuned on."""
-    rows = []
-    for name in IMPUTED + IMPUTED_UNTOUCHED:
-        for share in 0.1, 0.3:
-            table, gappy = masked(name, share)
-            rows.append({key: errors(table, gappy, each(gappy)) for key, each in IMPUTERS.items()})
-            yield {
-                "Table": f"{name}, {share:.0%}" + " †" * (name in IMPUTED_UNTOUCHED),
-                **{key: pair_text(error) for key, error in rows[-1].items()},
-            }
-    means = {key: pair_text(np.nanmean([row[key] for row in rows], axis=0)) for key in IMPUTERS}
-    yield {"Table": "Mean", **means}
+    """20% of the cells are masked at random, in 2,000 complete rows at most. Each entry is the
+    numbers' root mean squared error in standard deviations, then the share of wrong labels. Both
+    are means over the columns, and lower is better. missForest is our own implementation of the
+    paper, on scikit-learn's forests."""
+    for heading, names in (scores.UNTUNED, IMPUTED_UNTOUCHED), (scores.TUNED, IMPUTED):
+        cases = ((name, filling(name)[1]) for name in names)
+        yield from scores.compared(heading, cases, IMPUTERS, ERRORS, min)
 
 
 def imputing_time():
-    """Tables with 10% of the cells masked: the time, then the errors as above."""
-    for name, rows in [
-        *((name, 2000) for name in IMPUTED + IMPUTED_UNTOUCHED),
-        ("diamonds", 50_000),
-    ]:
-        table, gappy = masked(name, 0.1, rows)
-        (ours,) = race(partial(IMPUTERS["gowerkit"], gappy), rounds=3)
-        filled, theirs = timed(forests.miss_forest, gappy)
-        own = errors(table, gappy, IMPUTERS["gowerkit"](gappy))
-        yield {
-            "Table": f"{name}, {len(table):,} rows" + " †" * (name in IMPUTED_UNTOUCHED),
-            "gowerkit": f"{seconds(ours)}; {pair_text(own)}",
-            "missForest": f"{seconds(theirs)}; {pair_text(errors(table, gappy, filled))}",
-            "Faster by": at_least(theirs / ours, 20),
-        }
+    """Filling 20% of the cells of 2,000 rows at most, each timed once. The ratio is to our own
+    implementation of missForest."""
+    for heading, names in (scores.UNTUNED, IMPUTED_UNTOUCHED), (scores.TUNED, IMPUTED):
+        for name in names:
+            taken = dict(zip(IMPUTERS, filling(name)[0], strict=True))
+            del taken["Mean or mode"]
+            yield {
+                heading: name,
+                **{key: seconds(own) for key, own in taken.items()},
+                "Faster by": at_least(taken["missForest"] / taken["gowerkit"], 20),
+            }
+
+
+def large_imputation():
+    """A larger table, which the method was tuned on, with 10% of the cells masked: the time, then
+    the errors in numbers and labels."""
+    table, gappy = masked("diamonds", 0.1, 50_000)
+    IMPUTERS["gowerkit"](gappy)  # to compile
+    row, taken = {"Table": "diamonds, 50,000 rows"}, {}
+    for key in "gowerkit", "missForest":
+        taken[key], filled = once(IMPUTERS[key], gappy)
+        wrong = map(format, errors(table, gappy, filled), ERRORS)
+        row[key] = f"{seconds(taken[key])}; {', '.join(wrong)}"
+    yield row | {"Faster by": at_least(taken["missForest"] / taken["gowerkit"], 20)}
 
 
 def imputing_growth():
@@ -194,4 +185,11 @@ def imputing_growth():
     }
 
 
-TABLES = [predictions, predicting_time, imputations, imputing_time, imputing_growth]
+TABLES = [
+    predictions,
+    predicting_time,
+    imputations,
+    imputing_time,
+    large_imputation,
+    imputing_growth,
+]

@@ -64,11 +64,12 @@ def wrong_firings():
     known = verdicts()
     for rule, found in firings().items():
         judged = [known[each[:2]] for each in found[:SAMPLE] if each[:2] in known]
+        wrong = judged.count("wrong")
         yield {
             "Rule": rule.capitalize(),
             "Columns": f"{len(found):,}",
             "Judged": len(judged),
-            "Wrong": judged.count("wrong"),
+            "Wrong": f"{wrong}" + " (misses 1%)" * (wrong > len(judged) / 100),
         }
 
 

@@ -9,7 +9,7 @@ from sklearn.neighbors import LocalOutlierFactor
 
 import gowerkit as gk
 
-from . import tables
+from . import scores, tables
 from .timing import THREADS, at_most, race, seconds
 
 CLASSES = {"penguins": "species", "attrition": "Attrition", "credit_data": "Status"}
@@ -65,59 +65,54 @@ def at_most_rows(name, rows):
 
 
 def other_classes():
-    """The area under the ROC curve for 5% rows of other classes among at most 1,000 of the largest,
-    in three draws. The score was not tuned on this task in these tables. The plain distance is the
-    mean to the 20 nearest under balanced weights; the peers get standardised numbers and one-hot
-    labels."""
-    found = []
-    for name, target in CLASSES.items():
-        table, areas = tables.real(name), []
+    """Finding rows of other classes, which are 5% among at most 1,000 of the largest class. Each
+    entry is the mean area under the ROC curve in three draws: 1 is perfect, and 0.5 is chance. The
+    score was not tuned on this task in these tables. The plain distance is the mean to the 20
+    nearest under balanced weights; the peers get standardised numbers and one-hot labels."""
+
+    def areas(name, target):
+        table, found = tables.real(name), []
         is_usual = table[target] == table[target].mode()[0]
         for seed in range(3):
             usual = table[is_usual].sample(min(1000, is_usual.sum()), random_state=seed)
             rows = pd.concat([usual, table[~is_usual].sample(len(usual) // 20, random_state=seed)])
             truth, rows = ~is_usual[rows.index], rows.drop(columns=target)
-            areas.append([roc_auc_score(truth, score(rows)) for score in DETECTORS.values()])
-        found.append(np.mean(areas, axis=0)[:, None])
-        yield {"Table": name, **_areas(found[-1])}
-    yield {"Table": "Mean", **_areas(np.mean(found, axis=0))}
+            found.append([roc_auc_score(truth, score(rows)) for score in DETECTORS.values()])
+        return np.mean(found, axis=0)
+
+    cases = ((name, areas(name, target)) for name, target in CLASSES.items())
+    yield from scores.compared(scores.UNTUNED, cases, DETECTORS, [".3f"])
 
 
 def planted():
-    """The same for errors planted in 2% of at most 4,000 rows: first wild values, then rows whose
-    every cell comes from another row. † marks the tables that the score was not tuned on."""
-    found = {}
-    for name in PLANTED_IN + UNTUNED[:8]:
+    """The same area for errors planted in 2% of at most 4,000 rows: first wild values, then rows
+    whose every cell comes from another row."""
+
+    def areas(name):
         table, random = at_most_rows(name, 4000), np.random.default_rng(0)
         rows = random.choice(len(table), len(table) // 50, replace=False)
         spoilt = [plant(table, rows, random) for plant in (wild, mixed_up)]
         truth = table.index.isin(rows)
-        found[name] = [
-            [roc_auc_score(truth, score(each)) for each in spoilt] for score in DETECTORS.values()
-        ]
-        yield {"Table": name + " †" * (name in UNTUNED), **_areas(found[name])}
-    for title, names in ("Mean of the tuned", PLANTED_IN), ("Mean of †", UNTUNED[:8]):
-        yield {"Table": title, **_areas(np.mean([found[name] for name in names], axis=0))}
+        return [[roc_auc_score(truth, own(each)) for each in spoilt] for own in DETECTORS.values()]
 
-
-def _areas(areas):
-    texts = (", ".join(f"{area:.3f}" for area in own) for own in areas)
-    return dict(zip(DETECTORS, texts, strict=True))
+    for heading, names in (scores.UNTUNED, UNTUNED[:8]), (scores.TUNED, PLANTED_IN):
+        cases = ((name, areas(name)) for name in names)
+        yield from scores.compared(heading, cases, DETECTORS, [".3f", ".3f"])
 
 
 def clean_scores():
     """The share of rows that reach a score in 21 tables as published, of at most 4,000 rows; and
-    of rows with planted errors in 18 of them."""
+    of rows with planted errors in 18 of them. The score was tuned on ten of these tables."""
     clean, spoilt = [], {wild: [], mixed_up: []}
     for name in PLANTED_IN + UNTUNED:
         table, random = at_most_rows(name, 4000), np.random.default_rng(0)
         clean.append(gk.outliers(table).scores)
         rows = random.choice(len(table), len(table) // 50, replace=False)
-        for plant, scores in spoilt.items() if name not in UNTUNED[8:] else ():
-            scores.append(gk.outliers(plant(table, rows, random)).scores[rows])
+        for plant, found in spoilt.items() if name not in UNTUNED[8:] else ():
+            found.append(gk.outliers(plant(table, rows, random)).scores[rows])
     for least in 1.5, 2, 3:
         own, wilds, mixes = (
-            [np.mean(scores >= least) for scores in each] for each in (clean, *spoilt.values())
+            [np.mean(found >= least) for found in each] for each in (clean, *spoilt.values())
         )
         yield {
             "Score": f"{least} or more",

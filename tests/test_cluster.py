@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from tables import cases, random_case
 
 import gowerkit as gk
+from benchmarks import mixtures
 from gowerkit.analysis.clustering.latent import em
 from gowerkit.analysis.clustering.latent.sample import Sample
 from gowerkit.analysis.clustering.method import Data
@@ -21,9 +21,6 @@ from gowerkit.metric.gower import definition_of
 from gowerkit.metric.modes import valleys
 from gowerkit.sklearn import GowerClustering
 from gowerkit.table import read_table
-
-sys.path.append(str(Path(__file__).parents[1]))
-from benchmarks import mixtures
 
 METHODS = {name: {"k": 3} for name in ("latent", "kmedoids", "ward", "average", "complete")}
 METHODS["hdbscan"] = {"min_cluster_size": 15}
