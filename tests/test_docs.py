@@ -78,7 +78,8 @@ def public_callables():
     for module in gk, dask, plot, sklearn:
         for name in module.__all__:
             yield f"{module.__name__}.{name}", getattr(module, name)
-    for owner in gk.Gower, gk.Index, gk.Clustering, gk.Embedding:
+    yield "GowerKNeighborsRegressor.explain", sklearn.GowerKNeighborsRegressor.explain
+    for owner in gk.Gower, gk.Index, gk.Clustering, gk.Embedding, gk.Outliers:
         for name, method in inspect.getmembers(owner, inspect.isfunction):
             if not name.startswith("_"):
                 yield f"{owner.__name__}.{name}", method

@@ -31,9 +31,11 @@ class ResultTable:
         return [row[field] for row in self._rows]
 
     def to_dict(self) -> dict[str, list[Any]]:
+        """As a dict, with a list for each field."""
         return {field: self[field] for field in self._fields}
 
     def to_pandas(self) -> Any:
+        """As a pandas frame."""
         import pandas as pd
 
         return pd.DataFrame(self.to_dict())

@@ -72,10 +72,12 @@ class GowerClustering(ClusterMixin, GowerEstimator):
         return self
 
     def predict(self, X: Any) -> Any:
+        """The cluster of each row of X, or -1 for none."""
         table = self._new_table(X)
         return self.clustering_.predict(table, threads=self._threads)
 
     def predict_proba(self, X: Any) -> Floats:
+        """For each row of X, its chance of being in each cluster."""
         table = self._new_table(X)
         return self.clustering_.predict_proba(table, threads=self._threads)
 
@@ -136,6 +138,7 @@ class GowerKMedoids(
         return self
 
     def predict(self, X: Any) -> Any:
+        """The cluster of the medoid that is nearest to each row of X, or -1 for none."""
         table = self._new_table(X)
         return self.clustering_.predict(table, threads=self._threads)
 
@@ -199,6 +202,7 @@ class GowerPCoA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GowerEstimato
         return self
 
     def transform(self, X: Any) -> Floats:
+        """The coordinates of the rows of X on the fitted map."""
         table = self._new_table(X)
         return self.space_.transform(table, threads=self._threads)
 

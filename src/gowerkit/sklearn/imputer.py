@@ -92,6 +92,7 @@ class GowerImputer(OneToOneFeatureMixin, TransformerMixin, GowerEstimator):
             )
 
     def transform(self, X: Any) -> Any:
+        """A copy of X, with its gaps filled from the training rows."""
         table = self._new_table(X)
         filled = self._filled(X, table)
         # set_output names the columns by position.

@@ -59,6 +59,7 @@ class Searching(GowerEstimator):
     def kneighbors_graph(
         self, X: Any = None, n_neighbors: int | None = None, mode: Mode = "connectivity"
     ) -> Any:
+        """The result of `kneighbors` as a sparse matrix of ones, or of distances."""
         return self._graph(self._queries(X), self._k(n_neighbors), mode)
 
     def _graph(self, queries: Any, k: int, mode: str, include_self: bool = False) -> Any:
@@ -123,6 +124,7 @@ class GowerKNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMix
         return self
 
     def transform(self, X: Any) -> Any:
+        """A sparse matrix, with a row for each row of X and a column for each training row."""
         return self._graph(self._new_table(X), self._entries, self.mode)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:

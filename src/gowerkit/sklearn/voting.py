@@ -87,7 +87,26 @@ class _Voting(Searching):
         return self._predictor.predict(table, Scheduler(self._threads))
 
     def explain(self, record: Any, rows: int = 10) -> Votes:
-        """The training rows behind one record's prediction: so many at most, as `Votes`."""
+        """The training rows behind one record's prediction.
+
+        Parameters
+        ----------
+        record : mapping, Series or table of one row
+        rows : int
+            How many training rows to list at most.
+
+        Returns
+        -------
+        Votes
+            Their positions, shares of the vote and targets, the largest share first.
+
+        Examples
+        --------
+        >>> from gowerkit.sklearn import GowerKNeighborsRegressor
+        >>> model = GowerKNeighborsRegressor(1).fit({"x": [0, 5, 9]}, [10, 20, 30])
+        >>> model.explain({"x": 6})["row"]
+        [1]
+        """
         check_is_fitted(self, "metric_")
         return self._predictor.votes(
             read_record(record, "record"), self._y, rows, Scheduler(self._threads)
@@ -148,9 +167,11 @@ class GowerKNeighborsClassifier(ClassifierMixin, _Voting):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
+        """For each row of X, each class's share of the vote, in the order of `classes_`."""
         return self._tallies(X)
 
     def predict(self, X: Any) -> Any:
+        """For each row of X, the class with the largest share of the vote."""
         table = self._asked(X)
         return self.classes_[self._predictor.likeliest(table, Scheduler(self._threads))]
 
@@ -204,5 +225,6 @@ class GowerKNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Voting):
         return self
 
     def predict(self, X: Any) -> Floats:
+        """For each row of X, the weighted mean of its neighbours' targets."""
         means = self._tallies(X)
         return means if self._y.ndim == 2 else means[:, 0]
