@@ -1,5 +1,6 @@
 """Sphinx's settings. The pages stay plain Markdown, so the sidebar is made here from the index."""
 
+import inspect
 import re
 from importlib import import_module
 from pathlib import Path
@@ -18,8 +19,8 @@ myst_heading_anchors = 3
 default_role = "code"  # docstrings mark names as `name`
 autodoc_typehints = "none"  # the docstrings give the types in words
 autodoc_member_order = "bysource"
-autodoc_default_options = {"exclude-members": "set_fit_request, set_score_request"}
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # so that names can share an entry
+toc_object_entries_show_parents = "hide"
 napoleon_use_rtype = False
 
 PUBLIC_MODULES = ["gowerkit", "gowerkit.sklearn", "gowerkit.plot", "gowerkit.dask"]
@@ -40,6 +41,14 @@ def add_sidebar(app, name, source):
         )
 
 
+def is_skipped(app, what, name, member, skip, options):
+    """The kinds' methods are internal, and scikit-learn documents its own."""
+    if not inspect.isfunction(member):
+        return None
+    module = member.__module__
+    return module.startswith("gowerkit.columns") or not module.startswith("gowerkit") or None
+
+
 def check_reference(app, environment):
     for module in PUBLIC_MODULES:
         for name in import_module(module).__all__:
@@ -48,5 +57,7 @@ def check_reference(app, environment):
 
 
 def setup(app):
+    gowerkit.__all__.sort(key=lambda name: name[0].isupper())  # the functions come first
+    app.connect("autodoc-skip-member", is_skipped)
     app.connect("source-read", add_sidebar)
     app.connect("env-check-consistency", check_reference)
