@@ -14,6 +14,7 @@ release = gowerkit.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_title = f"gowerkit {release}"
+html_theme_options = {"light_css_variables": {"code-font-size": "72%"}}  # fits 100 characters
 html_show_copyright = False
 myst_heading_anchors = 3
 default_role = "code"  # docstrings mark names as `name`
