@@ -8,7 +8,7 @@ from ..io.options import EVERY_COLUMN
 from .paths import InputPath, OutputPath
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"expected COLUMN=VALUE, not {text!r}")
@@ -75,7 +75,7 @@ def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     def repeatable(group: Any, flag: str, metavar: str, help: str, kind: Any = None) -> None:
-        kind = kind or (_assignment if "=" in metavar else str)
+        kind = kind or (assignment if "=" in metavar else str)
         group.add_argument(flag, metavar=metavar, help=help, type=kind, action="append", default=[])
 
     parser.add_argument(

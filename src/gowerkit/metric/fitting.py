@@ -25,6 +25,7 @@ from ..errors import (
 from ..meanings.codes import Codes
 from ..meanings.doubts import find_identifiers, note_identifiers, refuse_distances, warn_of_doubts
 from ..meanings.meaning import Meaning, with_meanings
+from ..meanings.places import note_on_places
 from ..meanings.rules import find_meanings, note_near_scales, note_on
 from ..meanings.scales import Scale
 from ..table import Name, Table
@@ -64,12 +65,12 @@ class Reading(NamedTuple):
 
     identifiers: dict[Name, str]  # each with the kind that brings it back
     meanings: dict[Name, Meaning]
-    note: list[Part]  # on the meanings
+    notes: list[list[Part]]  # on the meanings, and on coordinates
 
     def announce(self) -> None:
         note_identifiers(self.identifiers)
-        if self.note:
-            warn(*self.note, category=GowerNote)
+        for note in filter(None, self.notes):
+            warn(*note, category=GowerNote)
 
 
 def described(table: Table, options: Options, scheduler: Scheduler) -> tuple[Definition, Values]:
@@ -252,8 +253,8 @@ def reading_of(tables: Sequence[Table], options: Options) -> Reading:
     settled = named_in({"columns": options.get("columns")}) | identifiers.keys()
     names = [name for name in largest.names if name not in settled]
     meanings = find_meanings(tables, names)
-    note = note_on(meanings, largest)
-    return Reading(identifiers, meanings | _completing(tables, declared), note)
+    notes = [note_on(meanings, largest), note_on_places(largest, names)]
+    return Reading(identifiers, meanings | _completing(tables, declared), notes)
 
 
 def _completing(tables: Sequence[Table], declared: dict[Name, Kind | None]) -> dict[Name, Meaning]:

@@ -171,6 +171,8 @@ def _lines(table: Table, name: Name, kind: Kind | None, groups: _Groups) -> Iter
     if kind is not None and kind.sources(name) == (name,) and not kind.is_quantity:
         values = kind.read(table, name)
         column = values if (tags := kind.tags(values)) is None else tags
+    elif kind is not None and kind.sources(name) != (name,):
+        column = kind.covariates(table, name)[None]
     elif isinstance(column, Labels) and not (column.categorical or column.ordered):
         is_measured = len(column.values) > 2 and len(column.units) == 1 and TEXT not in column.units
         column = column.numbers() if is_measured else column

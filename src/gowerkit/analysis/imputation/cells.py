@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...columns import Location
 from ...engine.terms import Floats, Integers
 from ...meanings.dates import later_in_digits
 from ...table import Name, Table
@@ -14,12 +15,15 @@ from ...table.filling import Change, cells_at
 from ...table.values import NUMBER, is_interval
 from .donors import Donors
 from .encoded import Fills
+from .places import filled_places
 
 _EXACT = Context(MAX_PREC)
 
 
 def changes(donors: Donors, table: Table, fills: Fills) -> dict[Name, Change]:
     """For each of the variable's columns in the table."""
+    if isinstance(donors.kind, Location):
+        return filled_places(donors, table, fills)
     name, pool, given = donors.name, donors.pool, donors.rows[fills.donors]
     if (sources := donors.kind.sources(name)) != (name,):
         return _parts_of_a_whole(sources, pool, given, table, fills.rows)

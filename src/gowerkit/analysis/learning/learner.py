@@ -272,7 +272,8 @@ class Learner:
 
     @cached_property
     def _keys(self) -> Integers:
-        terms = [own[0] for own in self._variables.values() if own[0].form.on_a_line]
+        firsts = (own[0] for own in self._variables.values())
+        terms = [term for term in firsts if term.form.on_a_line or term.form.axes > 1]
         rows = next(iter(self._variables.values()))[0].rows
         return row_hashes(map(_plain_values, terms), np.zeros(rows, np.uint64))
 

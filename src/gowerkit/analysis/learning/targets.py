@@ -28,6 +28,10 @@ class Target:
             return cls.of_labels(first.planes[0].astype(np.intp))
         if all(term.form.is_ordered for term in terms):
             return cls(np.column_stack([_from_lowest(term) for term in terms]))
+        if first.form.axes > 1:  # coordinates in space, on one scale
+            points = np.column_stack(first.planes[: first.form.axes])
+            points -= points.min(axis=0) / 2 + points.max(axis=0) / 2
+            return cls(points / (points.max() or 1))
         # Values with no order are placed by their distances to some of them.
         partials, rows = Partials([terms]), np.arange(first.rows)
         landmarks = fixed_generator().integers(first.rows, size=_LANDMARKS)

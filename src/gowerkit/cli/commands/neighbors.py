@@ -3,6 +3,7 @@
 examples:
   gowerkit neighbors penguins.csv -k 3
   gowerkit neighbors donors.csv --query recipients.csv -k 1 --id name --by region
+  gowerkit neighbors flats.csv --query wishes.csv --where status=free,reserved
 """
 
 from argparse import ArgumentParser, Namespace
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
-from ..options import add_class_option, add_device_option
+from ..options import add_class_option, add_device_option, assignment
 from ..paths import InputPath
 
 if TYPE_CHECKING:
@@ -29,6 +30,14 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--partial", action="store_true", help="columns that the queries lack count as gaps"
     )
+    parser.add_argument(
+        "--where",
+        metavar="COLUMN=VALUE,...",
+        type=assignment,
+        action="append",
+        default=[],
+        help="find only FILE's rows with one of these values; the column is not compared",
+    )
     add_class_option(parser)
     add_device_option(parser)
 
@@ -37,8 +46,11 @@ def run(job: "Job", options: Namespace) -> None:
     from ..._util.result_table import counted
     from ...io.writing import check_output, write_table
     from ..results import neighbor_table
+    from ..row_filters import rows_where
 
+    job.set_apart([name for name, _ in options.where])
     source, queries = job.source, None
+    mask = rows_where(source, options.where)
     if options.query:
         source, queries = job.other_table(options.query, "queries")
     check_output(options.output, len(source.cells) * options.k, 4)
@@ -47,6 +59,7 @@ def run(job: "Job", options: Namespace) -> None:
         queries,
         options.k,
         by=job.by or None,
+        where=mask,
         partial=options.partial,
         device=options.device,
         metric=job.metric_for_rows,
@@ -68,6 +81,8 @@ def run_remotely(job: "RemoteJob", options: Namespace) -> None:
 
     if options.partial:
         raise gk.GowerError("--scheduler needs every column, so it takes no --partial.")
+    if options.where:
+        raise gk.GowerError("--scheduler takes no --where. Write those rows to a folder first.")
     check_parts_output(options.output)
     with job.connected():
         queries = job.open_folder(options.query) if options.query else None

@@ -84,7 +84,7 @@ class Sphere(Form):
         for at in range(0, 3 * LANES, LANES):
             middle = (read(x, i + at) + read(y, j + at)) * 0.5
             to_antipode = multiply_add(middle, middle, to_antipode)
-        shorter = min(haversine, to_antipode)
+        shorter = min(to_antipode, haversine)  # NaN if the first plane is
         half_angle = square_root(shorter) * _polynomial(_ARCSINE, shorter)
         gap = where(
             to_antipode < haversine,
