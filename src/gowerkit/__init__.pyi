@@ -52,9 +52,9 @@ from .metric.description import Description as Description
 from .metric.explanation import Explanation as Explanation
 from .metric.gower import Gower as Gower
 from .neighbors.index import Index as Index
-from .neighbors.index import Within as Within
-from .neighbors.index import nearest as nearest
+from .neighbors.one_search import nearest as nearest
 from .neighbors.result import Neighbors as Neighbors
+from .neighbors.result import Within as Within
 from .pairwise import blocks as blocks
 from .pairwise import condensed as condensed
 from .pairwise import matrix as matrix

@@ -17,7 +17,7 @@ from .engine.scheduler import Scheduler
 from .meanings.identifiers import JUDGED_ROWS
 from .metric import piecewise as piecewise_metric
 from .metric.fitting import job_metric, named_in, with_missing
-from .neighbors.index import check_k
+from .neighbors.result import check_k
 from .pairwise import checked_precision
 from .table import Table, read_record, read_rows, read_table
 from .table.row_labels import read_labels

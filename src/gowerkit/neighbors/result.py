@@ -1,4 +1,4 @@
-"""What a search for the nearest rows returns."""
+"""What searches return, and how many neighbours they can."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.terms import Floats
+from ..errors import GowerError, Option, check_count
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,3 +101,31 @@ class Neighbors(_Pair):
             "neighbor": neighbours,
             "distance": distances[found],
         }
+
+
+class Within(NamedTuple):
+    """For each query, the rows within a radius, nearest first.
+
+    Attributes
+    ----------
+    distances, indices : list of ndarray
+        An array for each query. Indices are positions from 0.
+
+    Examples
+    --------
+    >>> distances, indices = gk.Index({"x": [0, 1, 10]}).within(0.1, {"x": 0})
+    >>> distances, indices
+    ([array([0. , 0.1])], [array([0, 1])])
+    """
+
+    distances: list[Floats]
+    indices: list[NDArray[np.int64]]
+
+
+def check_k(k: Any, rows: int, same_rows: bool) -> None:
+    if check_count("k", k) > rows - same_rows:
+        others = " other" * same_rows
+        raise GowerError(
+            Option("k"),
+            f" is {k}, but the table has only {rows - same_rows}{others} rows to offer. Lower it.",
+        )
