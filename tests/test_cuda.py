@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +28,23 @@ def test_asking_for_a_gpu_that_is_not_there(command):
             job({"x": range(9)}, device="cuda")
     for job in "matrix", "neighbors":
         assert "--device cuda needs an NVIDIA" in command(f"{job} penguins.csv --device cuda", 1)[1]
+
+
+@pytest.mark.parametrize(
+    ("numpy", "numba_cuda", "works"),
+    [("2.5.0", "0.30.4", False), ("2.10.1", "0.9.0", False), ("2.4.6", "0.30.4", True)],
+)
+def test_a_numpy_too_new_for_numba_cuda(numpy, numba_cuda, works, monkeypatch):
+    config = SimpleNamespace(ENABLE_CUDASIM=False)
+    cuda = SimpleNamespace(config=config, implementation="NVIDIA", is_available=lambda: True)
+    monkeypatch.setattr("numba.cuda", cuda, raising=False)
+    monkeypatch.setattr("numpy.__version__", numpy)
+    monkeypatch.setattr("importlib.metadata.version", {"numba-cuda": numba_cuda}.get)
+    if works:
+        assert devices.on_gpu("cuda")
+    else:
+        with pytest.raises(gk.GowerError, match=r"pip install 'numpy<2\.5'"):
+            devices.on_gpu("cuda")
 
 
 def test_an_unknown_device():
