@@ -17,6 +17,7 @@ from helpers import assert_close
 
 import gowerkit as gk
 from gowerkit.io.formats import json_lines
+from gowerkit.io.formats.parquet_pandas import from_pandas_type
 
 pytestmark = [pytest.mark.usefixtures("command"), allow_remarks]
 
@@ -120,12 +121,36 @@ def test_types_that_polars_lacks(times, kind):
     assert_close(first_distances(gk.read("t.parquet")), [0.25, 1])
 
 
-def test_a_period_is_read_or_refused_by_name():
-    pd.DataFrame({"month": pd.period_range("2020-01", periods=3, freq="M")}).to_parquet("t.parquet")
-    try:
-        assert_close(first_distances(gk.read("t.parquet")), [0.5, 1])
-    except gk.GowerError as error:
-        assert error.column == "month" and "damaged" not in str(error)
+@pytest.mark.filterwarnings("ignore:Period")  # pandas means to drop business days
+def test_periods_are_their_starts():
+    units = "Y Y-JUN Q Q-MAR M 2M W W-WED B D h 15min s ms us ns"
+    cells = ["1961-02-07 03:04:05", None, "2020-12-31 23:59:59.123456"]
+    frame = pd.DataFrame({unit: pd.PeriodIndex(cells, freq=unit) for unit in units.split()})
+    frame.to_parquet("t.parquet")
+    for column in gk.read("t.parquet"):
+        starts = frame[column.name].dt.to_timestamp().to_numpy()
+        np.testing.assert_array_equal(column.to_numpy(), starts)
+
+
+def test_intervals_are_labels_as_in_a_frame(command):
+    ends = [(0, 1), (1, 2.5), None, (0, 1)]
+    closed = "left", "right", "both", "neither"
+    frame = pd.DataFrame({side: pd.IntervalIndex.from_tuples(ends, side) for side in closed})
+    frame["days"] = pd.interval_range(pd.Timestamp("2020-01-01"), periods=4)
+    frame["month"] = pd.period_range("2020-01", periods=4, freq="M")
+    frame.to_parquet("t.parquet")
+    table = gk.read("t.parquet")
+    assert table.row(1)[:5] == tuple(map(str, frame.iloc[1, :5]))
+    assert_close(gk.matrix(frame, table), gk.matrix(frame))
+    assert "2020-03-01" in command("impute t.parquet --no-learn")[0]
+
+
+def test_periods_where_pandas_has_not_told_arrow_of_them():
+    notes = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "A"}'}
+    column = from_pandas_type(
+        pa.field("year", pa.int64(), metadata=notes), pa.chunked_array([[50]])
+    )
+    assert str(column[0]) == "2020-01-01"
 
 
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_xport])

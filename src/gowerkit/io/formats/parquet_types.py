@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...table.values import DAYS_A_MONTH, NANOSECONDS
+from .parquet_pandas import from_pandas_type
 
 _DIGITS = 38  # of the longest decimal in Polars
 
@@ -33,6 +34,9 @@ def with_usable_types(table: Any, schema: Any, stored: Any) -> Any:
     views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     for at, field in enumerate(schema):
         column, own = table.column(at), field.type
+        if (plain := from_pandas_type(field, column)) is not None:
+            table = table.set_column(at, field.name, plain)
+            continue
         if field.name in intervals:
             column = _durations(column)
             own = column.type
