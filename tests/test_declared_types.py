@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
@@ -223,3 +224,18 @@ def test_bins_of_pandas_through_arrow(times):
     records = pa.DictionaryArray.from_arrays([0, 1], pa.array([{"a": 1}, {"a": 2}]))
     with pytest.raises(gk.GowerError, match="'bin' has the type"):
         gk.fit(pa.table({"bin": records}))
+
+
+def test_a_saved_index_is_left_out_after_other_libraries_have_carried_it(command):
+    index = pd.MultiIndex.from_arrays([[7, 3, 3, 1], list("abab")])
+    pd.DataFrame({"x": [1.5, 2, 5, 9]}, index).to_parquet("t.parquet")
+    carried = pl.read_parquet("t.parquet")
+    carried.write_parquet("a.parquet")
+    carried.write_ndjson("a.jsonl")
+    carried.to_pandas().to_csv("a.csv")
+    command("cluster a.csv -k 2 --method kmedoids -o b.parquet")
+    assert [
+        gk.read(f"a.{ending}", row_names=False).columns for ending in ("parquet", "jsonl", "csv")
+    ] == [["x"]] * 3
+    with pytest.warns(gk.GowerNote, match="__index_level_1__"):
+        assert list(gk.Index(carried).metric.columns) == ["x"]

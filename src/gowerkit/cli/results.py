@@ -33,7 +33,10 @@ def rows_as_given(
 ) -> pl.DataFrame:
     rows = as_written(source, read, filled, writer_for(job.options.output).is_text)
     if source.index[:1] and (index := source.index[0]) in (UNNAMED, *UNNAMED_INDEXES):
-        return rows.select(pl.col(index).alias(row_names_title(job)), pl.exclude(index))
+        title = row_names_title(job)
+        return rows.select(
+            pl.col(index).alias(index if title in rows else title), pl.exclude(index)
+        )
     return rows
 
 

@@ -217,6 +217,8 @@ def read_source(path: str, options: ReadOptions, keeps_spelling: bool = True) ->
     for column in source.cells.columns:
         if re.fullmatch(r"\*|\^.*\$", column):  # Polars would take it for a pattern
             raise GowerError(f"{file.name}: a column cannot be named {column!r}. Rename it.")
+    # Polars and Spark take a saved index for a column, and carry it into any format.
+    source.index += tuple(n for n in UNNAMED_INDEXES if n in names and n not in source.index)
     return source
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ..errors import GowerError, GowerWarning, Part, Place, listing, suggestion
+from ..meanings.names import UNNAMED_INDEXES as UNNAMED_INDEXES
 
 UNNAMED = "column 1"  # row names in a text file or a sheet
-UNNAMED_INDEXES = "__index_level_0__", "__null_dask_index__"  # as pandas and Dask save them
 
 
 class FilePlace(Place):
@@ -39,7 +39,7 @@ class Source:
 
     @property
     def left_out_index(self) -> str:
-        if self.is_text:
+        if self.index[0] == UNNAMED:
             return "left out the unnamed first column as row names"
         return f"left out the index {listing(self.index)}"
 

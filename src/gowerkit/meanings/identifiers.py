@@ -12,7 +12,7 @@ import numpy as np
 from ..table.column import Column, Floats, Labels, Numbers
 from ..table.table import Name
 from ..table.values import NUMBER, TEXT
-from .names import words_in
+from .names import UNNAMED_INDEXES, words_in
 
 FEWEST_ROWS = 3
 JUDGED_ROWS = 100_000  # the first ones, which a run on a cluster can also have at hand
@@ -51,6 +51,8 @@ def why_identifier(name: Name, column: Column) -> str | None:
     """The reason to take a column for an identifier, if there is one."""
     if len(column) < FEWEST_ROWS:
         return None
+    if name in UNNAMED_INDEXES:
+        return "it is the saved index of a frame"
     role = _role(name)
     if role is _PHONE and _are_phone_numbers(column):
         return "it holds phone numbers"
@@ -81,6 +83,8 @@ def is_named_as_key(name: Name) -> bool:
 def _role(name: Name) -> re.Pattern[str] | None:
     if name in ("x", "y", "z", "t"):  # but X is what R calls row names that it reads back
         return _STEPPED
+    if name in UNNAMED_INDEXES:
+        return _KEY
     words = words_in(name)
     roles = _KEY, _PHONE, _SERIAL, _PERSON, _COMMENT, _PERSONAL, _STEPPED
     return next((role for role in roles if role.fullmatch(words)), None)
