@@ -31,7 +31,7 @@ PARTS = {"p": [1, 2], "q": [1, -1]}
         (TABLE, {"weights": {"age": -1}}, "weight of 'age' is -1"),
         (TABLE, {"weights": [np.nan, 1]}, "weight of 'age' is nan"),
         (TABLE, {"weights": [0, 0]}, "All weights are 0"),
-        (TABLE, {"weights": [1]}, "1 weights for 2 columns"),
+        (TABLE, {"weights": [1]}, "1 weight for 2 columns"),
         (TABLE, {"weights": {"twon": 1}}, "'twon'.*Did you mean 'town'"),
         (TABLE, {"weights": "equal"}, "'correlation' or 'structure'"),
         (TABLE, {"missing": "drop"}, "'average', 'distinct', not 'drop'"),
@@ -71,7 +71,7 @@ PARTS = {"p": [1, 2], "q": [1, -1]}
         (pd.DataFrame(index=[1]), {}, "empty: it has no columns"),
         ([], {}, "empty"),
         ({"a": [1], "b": [1, 2]}, {}, "'b' has 2 rows, but 'a' has 1"),
-        ([[1, 2], [3]], {}, "Row 1 has 1 values"),
+        ([[1, 2], [3]], {}, "Row 1 has 1 value,"),
         (np.arange(3), {}, "reshape"),
         ("table.csv", {}, "A str cannot be used as a table"),
     ],
@@ -108,7 +108,7 @@ def test_misusing_a_metric():
         (lambda: metric.distance([row, row], row), "one record, but has 2 rows"),
         (lambda: gk.matrix([row], metric=metric, weights=[1, 2]), "'weights' cannot apply"),
         (lambda: gk.matrix([row], metric="gower"), "metric must come from"),
-        (lambda: gk.paired([row], [row, row]), "x has 1 rows and y has 2"),
+        (lambda: gk.paired([row], [row, row]), "x has 1 row and y has 2"),
         (lambda: gk.Gower({"a": "numeric"}), "'a' needs a range"),
         (lambda: gk.Gower({"a": gk.Ordinal([1, 2], "ranks")}), "'a' needs a table"),
         (lambda: gk.Gower({"a": "nominal"}, "balanced"), "needs a table"),
@@ -165,3 +165,29 @@ def test_damaged_and_newer_files(change, message, tmp_path):
     path.write_bytes(path.read_bytes()[:50])
     with pytest.raises(gk.GowerError, match="damaged"):
         gk.load(path)
+
+
+ONE, TWO = {"x": [1.5]}, {"x": [1.5, 4]}
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda: gk.Index(ONE), "of 1 row>"),
+        (lambda: gk.nearest(TWO, k=2), "only 1 other row to"),
+        (lambda: gk.nearest(TWO, k=1, where=[True]), "1 value for"),
+        (lambda: gk.paired(ONE, TWO), "1 row and"),
+        (lambda: gk.kmedoids(ONE, 2), "only 1 row."),
+        (lambda: gk.pcoa(TWO, 2), "at most 1 axis."),
+        (lambda: gk.silhouette(TWO, [0]), "is 1 label for"),
+        (lambda: gk.fit(ONE, weights=[1, 2]), "for 1 column:"),
+        (lambda: gk.fit(TWO | {"y": [1]}), "1 row, but"),
+        (lambda: gk.fit([[1, 2], [1]]), "1 value, but"),
+    ],
+)
+def test_one_of_a_thing_is_singular(call, said):
+    try:
+        text = repr(call())
+    except gk.GowerError as error:
+        text = str(error)
+    assert said in text

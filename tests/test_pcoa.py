@@ -87,10 +87,10 @@ def test_new_rows_follow_gowers_formula(case):
 
 @pytest.mark.parametrize("rows", [4, 2000])
 def test_axes_beyond_the_rank_are_zero(rows):
-    with pytest.warns(gk.GowerWarning, match="Only 1 of the 2 axes"):
+    with pytest.warns(gk.GowerWarning, match="Only 1 axis has"):
         space = gk.pcoa({"x": np.arange(rows) % 2})
     assert_close(space.coordinates, np.tile([[0.5, 0], [-0.5, 0]], (rows // 2, 1)))
-    with pytest.warns(gk.GowerWarning, match="Only 0 of the 2 axes"):
+    with pytest.warns(gk.GowerWarning, match="Only 0 axes have"):
         assert not gk.pcoa({"x": np.ones(rows)}).coordinates.any()
 
 

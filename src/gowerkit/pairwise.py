@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._util.machine import require_memory
+from ._util.result_table import counted
 from .engine.devices import Device, on_gpu
 from .engine.fill import fill, fill_pairs
 from .engine.layout import Packed, pack
@@ -180,8 +181,8 @@ def paired(
     tables = [read_table(x)] if y is x else [read_rows(x, "x"), read_rows(y, "y")]
     if tables[0].rows != tables[-1].rows:
         raise GowerError(
-            f"x has {tables[0].rows} rows and y has {tables[-1].rows}, but paired needs equal "
-            "numbers. Use gowerkit.matrix to compare every row with every other."
+            f"x has {counted(tables[0].rows, 'row')} and y has {tables[-1].rows}, but paired "
+            "needs equal numbers. Use gowerkit.matrix to compare every row with every other."
         )
     out = _output((tables[0].rows,), dtype, out)
     job = _pack(tables, metric, options, scheduler)

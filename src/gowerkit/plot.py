@@ -296,7 +296,8 @@ def dendrogram(
     merges = checked_merges(merges)
     rows, clusters = len(merges) + 1, None if k is None else gk.cut(merges, k)
     if names is not None and len(names := list(names)) != rows:
-        raise GowerError(f"There are {len(names):,} names for {rows:,} rows. Give one a row.")
+        given = "is 1 name" if len(names) == 1 else f"are {len(names):,} names"
+        raise GowerError(f"There {given} for {rows:,} rows. Give one a row.")
     first = rows - min(rows, max(check_count("leaves", leaves, 2), k or 0))  # merge that is drawn
     tips = _leaf_order(merges, first)
     points = {node: (0.0, float(place)) for place, node in enumerate(tips)}

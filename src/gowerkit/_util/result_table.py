@@ -106,5 +106,5 @@ def weight_format(total: float) -> str:
     return ",.0f" if total >= 100 else ".3g"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

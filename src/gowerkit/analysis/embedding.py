@@ -12,6 +12,7 @@ import numpy as np
 
 from .._util.blas import one_blas_thread
 from .._util.machine import require_memory
+from .._util.result_table import counted
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, stack_terms
 from ..errors import GowerError, Option, Part, check_count, warn
@@ -90,7 +91,8 @@ class Embedding:
 
     def __repr__(self) -> str:
         rows, dims = self.coordinates.shape
-        return f"<gowerkit PCoA of {rows:,} rows: {dims} axes explain {self.explained.sum():.1%}>"
+        axes = counted(dims, "axis explains", "axes explain")
+        return f"<gowerkit PCoA of {rows:,} rows: {axes} {self.explained.sum():.1%}>"
 
 
 def pcoa(
@@ -136,9 +138,8 @@ def pcoa(
     scheduler, table = Scheduler(threads, progress), read_table(table)
     rows = table.rows
     if check_count("dims", dims) >= rows:
-        raise GowerError(
-            Option("dims"), f" is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it."
-        )
+        have, room = counted(rows, "row has", "rows have"), counted(rows - 1, "axis", "axes")
+        raise GowerError(Option("dims"), f" is {dims}, but {have} at most {room}. Lower it.")
     block, most = basis_size(rows, dims)
     size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
     require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Ask for fewer axes.")
@@ -182,8 +183,8 @@ def pcoa(
 def _warn_of_distortion(eigenvalues: Floats, lowest: float, sqrt: bool) -> None:
     if empty := int((eigenvalues <= 0).sum()):
         warn(
-            f"Only {len(eigenvalues) - empty} of the {len(eigenvalues)} axes have a positive "
-            "eigenvalue. Coordinates on the others are 0."
+            f"Only {counted(len(eigenvalues) - empty, 'axis has', 'axes have')} a positive "
+            f"eigenvalue, of {len(eigenvalues)}. Coordinates on the others are 0."
         )
     elif -lowest > eigenvalues[-1]:
         cause: list[Part] = ["Gaps are the usual cause."]

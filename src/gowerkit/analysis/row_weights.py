@@ -125,7 +125,9 @@ def _as_column(table: Table, given: Any, called: str) -> Column:
         )
     if len(given) != table.rows:
         raise GowerError(
-            Option(called), f" has {len(given):,} values for {table.rows:,} rows. Give one a row."
+            Option(called),
+            f" has {counted(len(given), 'value')} for {counted(table.rows, 'row')}. "
+            "Give one a row.",
         )
     warn_of_order(table.index, given, called)
     return read_table({called: given})[called]

@@ -40,7 +40,7 @@ class MatchingJob(Job):
             )
         is_shared = bool(given) and given == self.options.id and given in source.cells
         if is_shared and (both := self.row_names.cast(str).is_in(names.cast(str).implode()).sum()):
-            self.note(f"{both:,} of the recipients' names are also among the donors.")
+            self.note(f"The donors also have {both:,} of the recipients' names.")
         return names
 
     @cached_property

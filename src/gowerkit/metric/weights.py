@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from .._util.result_table import counted
 from ..columns import Kind
 from ..errors import GowerError, Place, listing, suggestion
 from ..table import Name
@@ -109,7 +110,8 @@ def _by_name(
         if len(order) == len(weights):
             return dict(zip(order, weights, strict=True))
     raise GowerError(
-        f"There are {len(weights)} weights for {len(variables)} columns: {listing(variables)}. "
+        f"There {'is' if len(weights) == 1 else 'are'} {counted(len(weights), 'weight')} for "
+        f"{counted(len(variables), 'column')}: {listing(variables)}. "
         "Give one for each, or a mapping from names to weights."
     )
 

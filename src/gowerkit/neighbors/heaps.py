@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.machine import require_memory
+from .._util.result_table import counted
 from ..engine.jit import inline
 from ..engine.lanes import to_bits
 from ..engine.terms import Floats
@@ -24,7 +25,7 @@ class Heaps(NamedTuple):
 
 
 def heaps_for(queries: int, k: int) -> Heaps:
-    what = f"Finding {k:,} neighbours for {queries:,} rows"
+    what = f"Finding {counted(k, 'neighbour')} for {counted(queries, 'row')}"
     require_memory(queries * k * BYTES_A_NEIGHBOUR, what, "Lower k, or query in batches.")
     return empty_heaps(np.arange(queries + 1, dtype=np.int64) * k)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from .._util.result_table import counted
 from ..engine.scheduler import Progress, Scheduler
 from ..errors import GowerError
 from ..metric.fitting import Options, prepare
@@ -91,7 +92,7 @@ class Index:
         return 2 * self._searcher.nbytes
 
     def __repr__(self) -> str:
-        return f"<gowerkit.Index of {len(self):,} rows>"
+        return f"<gowerkit.Index of {counted(len(self), 'row')}>"
 
     def nearest(
         self,

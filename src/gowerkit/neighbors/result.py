@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .._util.result_table import counted
 from ..engine.terms import Floats
 from ..errors import GowerError, Option, check_count
 
@@ -124,8 +125,8 @@ class Within(NamedTuple):
 
 def check_k(k: Any, rows: int, same_rows: bool) -> None:
     if check_count("k", k) > rows - same_rows:
-        others = " other" * same_rows
+        offered = counted(rows - same_rows, "other row" if same_rows else "row")
         raise GowerError(
             Option("k"),
-            f" is {k}, but the table has only {rows - same_rows}{others} rows to offer. Lower it.",
+            f" is {k}, but the table has only {offered} to offer. Lower it.",
         )

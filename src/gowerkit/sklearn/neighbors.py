@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import Index, fit
 from .._internal import Table
+from .._util.result_table import counted
 from ..errors import GowerError, check_count, listing
 from .base import GowerEstimator
 
@@ -36,7 +37,9 @@ class Searching(GowerEstimator):
     def _table_for(self, X: Any, y: Any) -> Table:
         table = self._training_table(X)
         if y is not None and len(y) != table.rows:
-            raise GowerError(f"X has {table.rows} rows, but y has {len(y)}. Give one target a row.")
+            raise GowerError(
+                f"X has {counted(table.rows, 'row')}, but y has {len(y)}. Give one target a row."
+            )
         self.n_samples_fit_ = table.rows
         return table
 

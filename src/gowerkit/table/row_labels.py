@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._util.result_table import counted
 from ..errors import GowerError, Option, warn
 from .column import Column, Integers, Labels
 from .table import read_table
@@ -16,7 +17,8 @@ def read_labels(labels: Any, rows: int, called: str = "labels") -> tuple[Integer
     if not isinstance(labels, Column) and (isinstance(labels, str) or np.ndim(labels) != 1):
         raise GowerError(f"{called} must be a sequence with one label a row, not {labels!r:.60}.")
     if len(labels) != rows:
-        raise GowerError(f"There are {len(labels):,} {called} for {rows:,} rows. Give one a row.")
+        given = "is 1 label" if len(labels) == 1 else f"are {len(labels):,} {called}"
+        raise GowerError(f"There {given} for {counted(rows, 'row')}. Give one a row.")
     column = read_table({called: labels})[called].labels()
     if column.codes.min() < 0:
         raise GowerError(
@@ -44,7 +46,9 @@ def read_mask(mask: Any, rows: int, index: Any) -> NDArray[np.bool_]:
         )
     if len(values) != rows:
         raise GowerError(
-            where, f" has {len(values):,} values for the table's {rows:,} rows. Give one a row."
+            where,
+            f" has {counted(len(values), 'value')} for the table's {counted(rows, 'row')}. "
+            "Give one a row.",
         )
     warn_of_order(index, mask, "where", "values of ")
     if values.dtype == bool and not np.ma.is_masked(mask):

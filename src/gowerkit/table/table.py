@@ -15,6 +15,7 @@ from narwhals.dependencies import (
     is_polars_lazyframe,
 )
 
+from .._util.result_table import counted
 from ..errors import GowerError, Place, listing, suggestion
 from .arrays import COLLECTIONS, from_array, from_cells
 from .column import Column, Integers, Lists, Numbers
@@ -107,7 +108,8 @@ class Table:
         """The same columns under other names, matched by position."""
         if len(names) != len(self.names):
             raise GowerError(
-                f"{self._called} has {len(self.names)} columns, but {len(names)} are needed: "
+                f"{self._called} has {counted(len(self.names), 'column')}, but "
+                f"{counted(len(names), 'is', 'are')} needed: "
                 f"{listing(names)}. Arrays match by position, so give exactly these, in order."
             )
         old = dict(zip(names, self.names, strict=True))
@@ -247,8 +249,8 @@ def _from_mapping(columns: Mapping[Name, Any], title: str) -> Table:
         rows = len(values) if rows is None else rows
         if len(values) != rows:
             raise GowerError(
-                f"Column {name!r} has {len(values)} rows, but {next(iter(columns))!r} has {rows}. "
-                "Fill the shorter one with None."
+                f"Column {name!r} has {counted(len(values), 'row')}, but "
+                f"{next(iter(columns))!r} has {rows}. Fill the shorter one with None."
             )
     return Table(columns, rows or 0, columns.__getitem__, title)
 
@@ -280,7 +282,7 @@ def _from_records(records: Sequence[Any], title: str) -> Table:
             )
         if not named and len(record) != len(records[0]):
             raise GowerError(
-                f"Row {row} has {len(record)} values, but row 0 has {len(records[0])}. "
+                f"Row {row} has {counted(len(record), 'value')}, but row 0 has {len(records[0])}. "
                 "Fill the shorter one with None."
             )
     if named:

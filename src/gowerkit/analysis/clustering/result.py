@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._util.atomic_files import PathLike
+from ..._util.result_table import counted
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Floats
 from ...errors import Option, listing, warn
@@ -323,10 +324,13 @@ class Clustering:
         json_format.write(path, "clustering", clustering_to_json(self))
 
     def __repr__(self) -> str:
-        sizes = f"{self.k} clusters of {listing(self.sizes.tolist())} rows" if self.k else "none"
+        clusters = counted(self.k, "cluster")
+        sizes = f"{clusters} of {listing(self.sizes.tolist())} rows" if self.k else "none"
+        if self.k == 1:
+            sizes = f"{clusters} of {counted(self.sizes[0], 'row')}"
         if self.k and self.is_weighted:
             shares = ", ".join(f"{size / (self.sizes.sum() or 1):.1%}" for size in self.sizes[:8])
-            sizes = f"{self.k} clusters with {shares}{', ...' * (self.k > 8)} of the weight"
+            sizes = f"{clusters} with {shares}{', ...' * (self.k > 8)} of the weight"
         loss = "" if self.loss is None else f"; loss {self.loss:,.6g}"
         return f"<gowerkit.Clustering by {self.method}: {sizes}{loss}>"
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from ..._util.result_table import counted
 from ...engine.scheduler import Scheduler
 from ...errors import GowerError, Option, check_count
 from .method import Settings
@@ -18,7 +19,8 @@ def checked_counts(k: Any, rows: int) -> tuple[list[int], bool]:
         checked.add(check_count("k", count, 1 + is_choice))
         if count > rows:
             raise GowerError(
-                Option("k"), f" is {count}, but the table has only {rows} rows. Lower it."
+                Option("k"),
+                f" is {count}, but the table has only {counted(rows, 'row')}. Lower it.",
             )
     if not checked:
         raise GowerError("There is no k to choose from. Give some, as in range(2, 9).")

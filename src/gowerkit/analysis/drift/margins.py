@@ -103,7 +103,7 @@ def _labels(labels: Labels, old_rows: int) -> Iterator[Finding]:
     if (p_value := chi_squared(old, new)) is not None:
         unseen, note = new[old == 0].sum() / rows[1], found.note
         if unseen > 2 * abs(new / rows[1] - old / rows[0]).max():
-            note = f"{(old == 0).sum():,} new labels in {percent(unseen)}"
+            note = f"{counted((old == 0).sum(), 'new label')} in {percent(unseen)}"
         yield Finding(p_value, change, note)
 
 

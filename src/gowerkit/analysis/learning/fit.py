@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._util.result_table import counted
 from ...columns.choice import Declared, choose_kinds
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Floats
@@ -114,7 +115,9 @@ def fit(
         source, own = read_table({"target": target}), {"target": None}
         if source.rows != table.rows:
             raise GowerError(
-                _TARGET, f" has {source.rows:,} values for {table.rows:,} rows. Give one a row."
+                _TARGET,
+                f" has {counted(source.rows, 'value')} for {counted(table.rows, 'row')}. "
+                "Give one a row.",
             )
     ((name, declared),) = own.items()
     goal, rows = _read_target(source, name, None if declared == "ignore" else declared)
@@ -160,7 +163,7 @@ def _read_target(table: Table, name: Name, declared: Any) -> tuple[Any, Any]:
     if len(rows) < FEWEST_ROWS:
         raise GowerError(
             Place(name),
-            f" has {len(rows)} values, and a target needs {FEWEST_ROWS} or more. "
+            f" has {counted(len(rows), 'value')}, and a target needs {FEWEST_ROWS} or more. "
             "Give more rows, or leave out ",
             _TARGET,
             ".",

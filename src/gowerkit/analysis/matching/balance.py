@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..._util.result_table import ResultTable, Row
+from ..._util.result_table import ResultTable, Row, counted
 from ...columns import Kind
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats
@@ -60,7 +60,7 @@ class Balance(ResultTable):
             if field in self._fields and not np.isnan(self[field]).all()
         ]
         return [
-            f"Of {len(self)} differences, those over {_NOTABLE} standard deviations: "
+            f"Of {counted(len(self), 'difference')}, those over {_NOTABLE} standard deviations: "
             f"{', '.join(counts) or 'none known before'} matching."
         ]
 
@@ -100,7 +100,7 @@ def balance(
     column  level  recipients  donors  before  matched  after
     age     -              35      50   -0.95       35   0.00
     <BLANKLINE>
-    Of 1 differences, those over 0.1 standard deviations: 1 before, 0 after matching.
+    Of 1 difference, those over 0.1 standard deviations: 1 before, 0 after matching.
     """
     tables = [read_rows(recipients, "recipients"), read_rows(donors, "donors")]
     definition = prepare_pair(tables[0], tables[1], metric, options, Scheduler())[0]
@@ -128,8 +128,9 @@ def _weights(recipients: int, donors: int, indices: Any) -> Floats:
     fits = indices.dtype.kind in "iu" and indices.ndim in (1, 2) and len(indices) == recipients
     if not (fits and indices.size and -1 <= indices.min() <= indices.max() < donors):
         raise GowerError(
-            f"indices must hold, for each of the {recipients:,} recipients, positions among the "
-            f"{donors:,} donors. Pass the indices that gowerkit.match gave for these tables."
+            f"indices must hold, for the {counted(recipients, 'recipient')}, positions among the "
+            f"{counted(donors, 'donor')}. Pass the indices that gowerkit.match gave for these "
+            "tables."
         )
     made = indices.reshape(recipients, -1) >= 0
     counts = made.sum(axis=1)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...._util.result_table import counted
 from ....engine.terms import Floats, Integers
 from ....errors import GowerError, Option, check_count
 from ..numbering import largest_first
@@ -34,7 +35,9 @@ def cut(merges: Any, k: int) -> Integers:
     merges = checked_merges(merges)
     rows = len(merges) + 1
     if check_count("k", k) > rows:
-        raise GowerError(Option("k"), f" is {k}, but the hierarchy has only {rows} rows. Lower it.")
+        raise GowerError(
+            Option("k"), f" is {k}, but the hierarchy has only {counted(rows, 'row')}. Lower it."
+        )
     above, kept = np.arange(2 * rows - k), merges[: rows - k, :2].astype(np.intp)
     above[kept] = np.arange(rows, 2 * rows - k)[:, None]
     while not np.array_equal(higher := above[above], above):

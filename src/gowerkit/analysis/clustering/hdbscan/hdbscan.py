@@ -5,6 +5,7 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
+from ...._util.result_table import counted
 from ....engine.scheduler import Progress, Scheduler
 from ....engine.terms import Floats, Integers
 from ....errors import GowerError, Option, check_count
@@ -130,7 +131,8 @@ def fit_hdbscan(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
     if samples > len(rows):
         raise GowerError(
             Option("min_samples" if "min_samples" in settings.options else "min_cluster_size"),
-            f" is {samples}, but the table has only {len(rows)} rows with a value. Lower it.",
+            f" is {samples}, but the table has only {counted(len(rows), 'row')} with a value. "
+            "Lower it.",
         )
     if definition.undefined is None:
         Patterns(rows.terms).refuse_undefined("HDBSCAN", positions=rows.positions)
