@@ -6,16 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.jit import helper, inline, kernel
-from ..engine.lanes import LANES, load, to_bits
+from ..engine.lanes import LANES, load, lowest_bit, to_bits
 from .tree import NO_STRATUM, PackedRows
 
 
 @inline
-def eligible(queries: PackedRows, place: int, table: PackedRows, leaf: int, same_rows: bool) -> int:
+def eligible(
+    queries: PackedRows, place: int, table: PackedRows, leaf: int, same_rows: bool, among: int = -1
+) -> int:
     """A bit for each row of the leaf that is allowed, is in the query's stratum and is no padding.
-    With `same_rows`, the query itself is left out."""
+    With `same_rows`, the query itself is left out. Only the bits of `among` can be set."""
     positions = load(table.positions, leaf * LANES)
-    rows: int = to_bits(positions == positions)
+    rows: int = among & to_bits(positions == positions)
     if same_rows:
         rows &= ~to_bits(positions == queries.positions[place])
     if len(queries.strata) and queries.strata[place] == NO_STRATUM:
@@ -23,16 +25,18 @@ def eligible(queries: PackedRows, place: int, table: PackedRows, leaf: int, same
     if len(table.strata):
         rows &= to_bits(load(table.strata, leaf * LANES) == queries.strata[place])
     if len(table.allowed):
-        rows &= _allowed_in(table, leaf)
+        rows = _allowed_of(rows, table, leaf)
     return rows
 
 
 @helper
-def _allowed_in(table: PackedRows, leaf: int) -> int:
-    rows = 0
-    for lane in range(LANES):
-        rows |= _is_allowed(table, leaf * LANES + lane) << lane
-    return rows
+def _allowed_of(rows: int, table: PackedRows, leaf: int) -> int:
+    allowed = 0
+    while rows:
+        lane = lowest_bit(rows)
+        rows &= rows - 1
+        allowed |= _is_allowed(table, leaf * LANES + lane) << lane
+    return allowed
 
 
 @inline

@@ -33,7 +33,7 @@ Found = TypeVar("Found")
 # Times to prepare, in that of scoring one leaf for one query. They were measured roughly, on
 # tables of 2 to 20 columns, and only choose between exact methods.
 _RULING_OUT, _GATHERING = 0.3, 12.0  # for each leaf of the table, and of the gathered rows
-_GATHERING_AT_ALL = 300
+_LEAST_SAVING = 0.05  # of gathering, in case the queries lie among the other rows
 _LEAST_WORK = 40  # of a query that walks the tree
 _MOST_PAIRS_SCANNED = 50_000  # without a tree above the gathered rows
 
@@ -53,39 +53,38 @@ class Filter:
         if not self._allowed:
             return nothing_found(queries.count, k)
         is_table = queries is self._whole.rows
-        found = self._run(
-            lambda among, *how: among.nearest(how[0], k + is_table, *how[1:]), queries, scheduler
-        )
+        found = self._run(Searcher.nearest, queries, k + is_table, scheduler)
         return without_self(found) if is_table else found
 
     def within(self, queries: Arranged, radius: float, scheduler: Scheduler) -> Adjacency:
         if not self._allowed:
             return Adjacency(np.empty(0), np.empty(0, np.int64), np.zeros(queries.count + 1, int))
-        found = self._run(
-            lambda among, *how: among.within(how[0], radius, *how[1:]), queries, scheduler
-        )
+        found = self._run(Searcher.within, queries, radius, scheduler)
         return _without_loops(found) if queries is self._whole.rows else found
 
-    def _run(self, search: Callable[..., Found], queries: Arranged, scheduler: Scheduler) -> Found:
-        """`search` takes a searcher, queries, a scheduler and a budget. Of many queries, one panel
-        tries out each way."""
+    def _run(
+        self, search: Callable[..., Found], queries: Arranged, limit: float, scheduler: Scheduler
+    ) -> Found:
+        """`limit` is k or the radius. Of many queries, one panel tries out each way."""
         self._asked += queries.count
         for way, budget in self._ways():
             with suppress(OverBudgetError):
                 if queries.count <= LANES:
-                    return search(way, queries, scheduler, budget * queries.count)
+                    return search(way, queries, limit, scheduler, budget * queries.count)
                 sample = queries.middle_panel()
-                search(way, sample, scheduler.quiet(), budget * sample.count)
-                return search(way, queries, scheduler)
+                search(way, sample, limit, scheduler.quiet(), budget * sample.count)
+                return search(way, queries, limit, scheduler)
         gathered, needs_tree = self._gathered, self._allowed * self._asked > _MOST_PAIRS_SCANNED
         if gathered is None or (needs_tree and not len(gathered.tree.nodes)):
             mask = np.unpackbits(self.bits, count=self._whole.rows.count, bitorder="little")
             gathered = self._gathered = self._whole.gathered(mask.view(bool), needs_tree, scheduler)
-        return search(gathered, queries, scheduler)
+        return search(gathered, queries, limit, scheduler)
 
     def _ways(self) -> Iterator[tuple[Searcher, float]]:
         """Those before gathering that are worth trying, each with its budget for a query."""
-        gathering = _GATHERING_AT_ALL + _GATHERING * self._allowed / LANES
+        # Gathering saves only the work on the other rows, so it seldom pays if they are few.
+        others = 1 - self._allowed / self._whole.rows.count
+        gathering = _GATHERING * self._allowed / LANES / max(others, _LEAST_SAVING)
         ruling_out = _RULING_OUT * self._whole.rows.count / LANES
         if self._gathered or gathering < max(ruling_out, _LEAST_WORK * self._asked):
             return

@@ -297,7 +297,7 @@ def scan_leaf(
         better = to_bits(distances <= limits[0, lane])
         if not better:
             continue
-        better &= eligible(queries, place, table, leaf, search.same_rows)
+        better = eligible(queries, place, table, leaf, search.same_rows, better)
         query = np.uintp(queries.positions[place])
         if len(search.counts):
             search.counts[query] += count_bits(better)
