@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import reference
 from helpers import assert_close, assert_same, searched_matrix
+from sklearn.metrics import silhouette_samples
 from test_neighbors import assert_nearest, assert_within
 
 import gowerkit as gk
@@ -228,6 +229,26 @@ def test_a_note_names_the_kind(names):
 )
 def test_no_false_alarms(names):
     assert not notes(dict(zip(names.split(), [[50.1, 51.2], [0.5, 7.25]], strict=True)))
+
+
+def test_a_note_tells_of_a_range_that_a_stray_place_has_set():
+    table, town = towns()
+    assert not notes(table, columns=PLACE) and not notes(table[town == 2], columns=PLACE)
+    table.loc[2, ["lat", "lon"]] = 0
+    (note,) = notes(table[town == 2], columns=PLACE)
+    assert "'place' has its range set by a few far places" in note
+    assert not notes(table[town == 2], columns=within(6000))
+
+
+def test_exact_sums_and_silhouettes_with_gaps():
+    table, town = towns()
+    table.loc[:9, "lat"] = np.nan
+    metric = gk.fit(table, PLACE, missing="average")
+    distances = gk.matrix(table, metric=metric)
+    assert_close(gk.operator(table, metric=metric) @ town, distances @ town, 1e-11)
+    np.fill_diagonal(distances, 0)
+    expected = silhouette_samples(distances, town, metric="precomputed")
+    assert_close(gk.silhouette(table, town, metric=metric), expected)
 
 
 def test_the_command(command):

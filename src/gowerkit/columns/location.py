@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engine import forms
 from ..engine.fill import fill
-from ..engine.forms.sphere import LATITUDE, LONGITUDE
+from ..engine.forms.sphere import EARTH_RADIUS, LATITUDE, LONGITUDE
 from ..engine.layout import pack
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Integers, Mask, Term
@@ -32,6 +32,8 @@ _LEAST_CAP = 1e-30  # stands for a range of 0, under which any other place is at
 
 # Rules of thumb, in units of all rows' spread: a group stands out if it has moved or is compact.
 _LEAST_SHIFT, _MOST_SPREAD = 0.3, 0.5
+# Rules of thumb: the rows to look at, the fewest to judge by, and too small a share of the range.
+_GLANCE, _FEWEST_ROWS, _SQUEEZED = 2000, 20, 0.2
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,6 +161,17 @@ class Location(Kind):
         """Of the rows that have a place, [row, axis]."""
         values = self.read(table, name)
         return np.column_stack(values[: forms.Sphere.axes])[~self.gaps(values)]
+
+    def squeezed(self, values: tuple[Floats, ...]) -> float | None:
+        """Judged by the circle about the middle that holds all but one place in 200."""
+        step = 1 + len(values[0]) // _GLANCE
+        some = np.column_stack([axis[::step] for axis in values[: forms.Sphere.axes]])
+        some = some[~np.isnan(some[:, 0])]
+        if len(some) < _FEWEST_ROWS or not self.range:
+            return None
+        chords = np.sort(np.linalg.norm(some - np.median(some, axis=0), axis=1))
+        share = 2 * EARTH_RADIUS * chords[-1 - max(1, len(some) // 200)] / self.range
+        return float(share) if share < _SQUEEZED else None
 
     def scale(self) -> str:
         return f"{self.latitude}, {self.longitude}; range {self.range:.6g} km"

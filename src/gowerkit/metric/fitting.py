@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from .._util.blas import one_blas_thread
 from .._util.sampling import fixed_sample
-from ..columns import Kind, Nominal, Ordinal
+from ..columns import Kind, Location, Nominal, Ordinal
 from ..columns.choice import Declared, choose_kinds, declared_kinds
 from ..engine.scheduler import Scheduler
 from ..errors import (
@@ -275,6 +275,17 @@ def _note_squeezed(definition: Definition, values: Values, options: Options) -> 
         return
     shares = {name: definition.kinds[name].squeezed(own) for name, own in values.items()}
     names = [name for name, share in shares.items() if share]  # at 0, the few are all that differ
+    for name in names:
+        declared = declared_kinds(options.get("columns")).get(name)
+        if isinstance(declared, Location) and declared.range is None:
+            warn(
+                Place(name),
+                f" has its range set by a few far places: the other rows span {shares[name]:.1%} "
+                "of it, so it hardly tells them apart. Make wrong places gaps, or set ",
+                Option("range", "KILOMETRES", name, "Location's range"),
+                ".",
+                category=GowerNote,
+            )
     if names and (names := [name for name in names if name not in named_in(options)]):
         first, *others = names
         warn(
