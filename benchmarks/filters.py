@@ -10,11 +10,12 @@ from . import tables
 from .timing import THREADS, at_most, race
 
 K = 5
-SHARES = 0.5, 0.1, 0.01, 0.001
+SHARES = 0.99, 0.5, 0.1, 0.01, 0.001
 TARGET = 2
 
 
 def masks(table, column):
+    yield "20 rows", np.isin(range(len(table)), np.linspace(0, len(table) - 1, 20, dtype=int))
     for share in SHARES:
         chance = np.random.default_rng(0).random(len(table))
         yield f"{share:.1%} at random", chance < share
