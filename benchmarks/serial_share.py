@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from gowerkit.engine.scheduler import Scheduler
 
 MANY = 16
+_THREAD_START = 150e-6  # seconds, as measured with tasks that only sleep
 
 _samples = np.zeros(2, np.int64)  # without the GIL, and with it
 _ADDRESS = _samples.ctypes.data
@@ -50,7 +51,7 @@ class Model:
     def run(self, threads, work, tasks):
         """Each task goes to the first thread that is free. It may run tasks of its own."""
         saved, samples, start = self.saved, _samples.copy(), time.process_time()
-        ends = [0.0] * threads
+        ends = [helper * _THREAD_START for helper in range(min(threads, max(1, len(tasks))))]
         for task in tasks:
             began = time.process_time() - self.saved
             work(task)

@@ -59,10 +59,9 @@ def row_hashes(planes: Iterable[NDArray[np.float64]], seeds: Integers) -> NDArra
     return (keys ^ keys >> np.uint64(32)) * MIXER
 
 
-def _first_copies(planes: Sequence[NDArray[np.float64]]) -> Integers:
+def _first_copies(planes: Sequence[NDArray[np.float64]], keys: NDArray[np.uint64]) -> Integers:
     """For each row, the first with the same bits. Rows whose hashes collide stay separate."""
     rows = np.arange(len(planes[0]))
-    keys = row_hashes(planes, np.zeros(len(rows), np.uint64))
     ordered = np.sort(keys)
     if (ordered[1:] != ordered[:-1]).all():
         return rows
@@ -76,8 +75,14 @@ def _first_copies(planes: Sequence[NDArray[np.float64]]) -> Integers:
     return leaders
 
 
-def unique_rows(planes: Sequence[NDArray[np.float64]]) -> tuple[Integers, Integers]:
+def unique_rows(
+    planes: Sequence[NDArray[np.float64]], hashes: NDArray[np.uint64] | None = None
+) -> tuple[Integers, Integers]:
     """The first row of each set with the same bits, and each row's set."""
-    firsts = _first_copies(planes)
+    if hashes is None:
+        hashes = row_hashes(planes, np.zeros(len(planes[0]), np.uint64))
+    firsts = _first_copies(planes, hashes)
     is_first = firsts == np.arange(len(firsts))
+    if is_first.all():
+        return firsts, firsts.copy()
     return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]

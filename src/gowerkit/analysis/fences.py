@@ -23,17 +23,19 @@ class Fences(NamedTuple):
     @classmethod
     def around(cls, values: Floats) -> "Fences | None":
         """For values without gaps; None if they are too few, or nearly all the same."""
+        return cls.around_sorted(np.sort(values))
+
+    @classmethod
+    def around_sorted(cls, values: Floats) -> "Fences | None":
         if len(values) < _FEWEST_ROWS:
             return None
-        known = _without_codes(np.sort(values) / 4)  # so that no difference overflows
+        known = _without_codes(values / 4)  # so that no difference overflows
         outer = max(int(_TAIL * len(known)), min(_FEW, len(known) // 8), 1)
         inner = max(outer, int(_MOST_WILD * len(known)))
         low, high = known[outer], known[-1 - outer]
         # Many wild values would reach past the tail, and move the fence out to them.
         if bulk := known[-1 - inner] - known[inner]:
-            inside = known[
-                (known >= known[inner] - 2 * bulk) & (known <= known[-1 - inner] + 2 * bulk)
-            ]
+            inside = _between(known, known[inner] - 2 * bulk, known[-1 - inner] + 2 * bulk)
             low, high = max(low, inside[0]), min(high, inside[-1])
         # Where many different values lie far out, the tail is long by nature.
         tails = np.unique(np.append(low - known[known < low], known[known > high] - high))
@@ -53,10 +55,15 @@ class Fences(NamedTuple):
         )
 
 
+def _between(ordered: Floats, low: float, high: float) -> Floats:
+    return ordered[ordered.searchsorted(low) : ordered.searchsorted(high, "right")]
+
+
 def _without_codes(ordered: Floats) -> Floats:
     """Without a value such as -999 at either end, which lies far from all the others."""
     for end in 0, -1:
-        rest = ordered[ordered != ordered[end]]
+        same = len(_between(ordered, ordered[end], ordered[end]))
+        rest = ordered[: len(ordered) - same] if end else ordered[same:]
         if len(rest) >= max(_FEWEST_ROWS, (1 - _MOST_CODED) * len(ordered)):
             spread = rest[-1 - len(rest) // 100] - rest[len(rest) // 100]
             if abs(rest[end] - ordered[end]) / _FAR > spread > 0:

@@ -9,6 +9,7 @@ from ..engine.scheduler import Scheduler
 from ..engine.terms import Integers, blank_rows
 from ..metric.definition import Definition
 from ..metric.encoding import Values, Variables
+from ..metric.reading import by_variable
 from ..metric.weights import given_weights
 from ..table import Name
 from .row_order import canonical_order
@@ -30,7 +31,7 @@ class RobustMetric:
         ranges = scheduler.for_work(work).map(lambda name: UsualRange.of(values[name]), numeric)
         self.usual = {name: usual for name, usual in zip(numeric, ranges, strict=True) if usual}
         self._limits = {} if definition.weighted else self.usual
-        self._values = self._winsorised(values)
+        self._values = self._winsorised(values, scheduler)
         kinds = {name: definition.kinds[name].refit(self._values[name]) for name in self._limits}
         averaging = replace(definition, missing="average", kinds=definition.kinds | kinds, means={})
         self.definition = averaging.measuring(values, self._values, scheduler)
@@ -54,14 +55,20 @@ class RobustMetric:
         is_label = kind.is_categorical or kind.is_quantity  # with no usual range, a 0 or a 1
         return _LABEL_MEAN if is_label else max(mean, _LEAST_MEAN)
 
-    def _winsorised(self, values: Values) -> Values:
-        return values | {n: u.winsorise(values[n]) for n, u in self._limits.items()}
+    def _winsorised(self, values: Values, scheduler: Scheduler | None) -> Values:
+        limited = {name: values[name] for name in self._limits}
+        return values | by_variable(
+            lambda name: self._limits[name].winsorise(values[name]), limited, scheduler
+        )
 
-    def variables(self, queries: Values | None = None) -> Variables:
+    def variables(
+        self, queries: Values | None = None, scheduler: Scheduler | None = None
+    ) -> Variables:
         """Of the table's own rows, or of others."""
         if queries is None:
-            return self.definition.variables(self._values)
-        return self.definition.variables(self._winsorised(queries), self._values)
+            return self.definition.variables(self._values, None, scheduler)
+        winsorised = self._winsorised(queries, scheduler)
+        return self.definition.variables(winsorised, self._values, scheduler)
 
     def telling_apart(self) -> Definition:
         """These scales and weights for values that are not winsorised, with a gap as a value of its

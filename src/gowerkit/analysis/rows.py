@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.distinct import unique_rows
+from ..engine.passes import by_column, hash_rows
+from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Integers, Term, blank_rows
 from ..errors import GowerError
 
@@ -28,12 +30,14 @@ class Rows:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def take(self, places: Integers) -> Self:
+    def take(self, places: Integers, scheduler: Scheduler | None = None) -> Self:
         strata, weights = (
             None if each is None else each[places] for each in (self.strata, self.weights)
         )
-        terms = [term.take(places) for term in self.terms]
-        return type(self)(terms, self.positions[places], strata, weights)
+        terms = by_column(
+            lambda at: self.terms[at].take(places), range(len(self.terms)), len(places), scheduler
+        )
+        return type(self)(list(terms.values()), self.positions[places], strata, weights)
 
     def sample(self, most: int, random: np.random.Generator) -> Self:
         """At most so many of the rows, in random order."""
@@ -54,11 +58,12 @@ class Rows:
             raise GowerError("No row has both a weight above 0 and a value that is compared.")
         return self.take(np.flatnonzero(self.weights))
 
-    def unique(self) -> tuple[Self, Integers]:
+    def unique(self, scheduler: Scheduler | None = None) -> tuple[Self, Integers]:
         """The first of each set of identical rows, with their weight; and each row's set."""
         planes = [plane for term in self.terms for plane in term.planes]
-        firsts, inverse = unique_rows(planes if self.strata is None else [self.strata, *planes])
-        kept = self if len(firsts) == len(self) else self.take(firsts)
+        planes = planes if self.strata is None else [self.strata, *planes]
+        firsts, inverse = unique_rows(planes, hash_rows(planes, scheduler))
+        kept = self if len(firsts) == len(self) else self.take(firsts, scheduler)
         return replace(kept, weights=np.bincount(inverse, self.weights).astype(float)), inverse
 
     def scatter(self, values: NDArray[Any], rows: int, filler: float) -> NDArray[Any]:

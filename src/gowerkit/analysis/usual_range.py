@@ -27,12 +27,16 @@ class UsualRange:
     @classmethod
     def of(cls, column: Numbers) -> Self | None:
         """None if the column has very few numbers, or only two different ones."""
-        known = np.sort(column.values)[: np.count_nonzero(column.values == column.values)]
+        ordered = np.sort(column.values)
+        return cls.of_sorted(ordered[: ordered.searchsorted(np.nan)])
+
+    @classmethod
+    def of_sorted(cls, known: Floats) -> Self | None:
         known = known.clip(-_LARGEST, _LARGEST)
         distinct = known[np.append(True, known[1:] != known[:-1])] if len(known) else known
         if len(known) < _FEWEST_ROWS or len(distinct) < 3:
             return None
-        if fences := Fences.around(known):
+        if fences := Fences.around_sorted(known):
             low, high, spread = fences.low, fences.high, fences.reach / 2
         else:  # nearly all are the same, as where most rows have none of something
             low = high = known[len(known) // 2]

@@ -174,11 +174,13 @@ class Numeric(Kind):
         if len(some) > 2 * few and (some[-1 - few] - some[few]) / _SQUEEZED >= whole:
             return None
         known = _comparable([values])[0]
-        known = np.sort(known[known == known])
+        known = known[known == known]
         if len(known) < _FEWEST_ROWS:
             return None
         few = max(1, len(known) // 200)
-        bulk, span = known[-1 - few] - known[few], known[-1] - known[0]
+        known.partition(few)
+        known[few + 1 :].partition(-1 - few)
+        bulk, span = known[-1 - few] - known[few], known[-1 - few :].max() - known[:few].min()
         return float(bulk / span) if bulk < span * _SQUEEZED else None
 
 

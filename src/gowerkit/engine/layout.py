@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .forms import Form
 from .jit import kernel
 from .lanes import LANES
+from .passes import by_column, by_rows
 from .scheduler import Scheduler, spans
 from .terms import MISSING, PRESENT, Floats, Integers, Term
 
@@ -64,16 +65,22 @@ class Packed:
         """How many rows fit in that many bytes, as whole panels and at least one."""
         return max(1, size // sum(array[0].nbytes for array in self.panels)) * LANES
 
-    def take(self, rows: Integers) -> "Packed":
+    def take(self, rows: Integers, scheduler: Scheduler | None = None) -> "Packed":
         """A copy of the listed rows."""
-        floats, codes = (take_lanes(array, rows) for array in self.panels)
+        floats, codes = (take_lanes(array, rows, scheduler) for array in self.panels)
         return Packed(len(rows), Panels(floats, codes), self.slots)
 
 
-def take_lanes(array: NDArray[Any], rows: Integers) -> NDArray[Any]:
+def take_lanes(
+    array: NDArray[Any], rows: Integers, scheduler: Scheduler | None = None
+) -> NDArray[Any]:
     """The listed rows of an array indexed [panel, plane, lane], padded with the last of them."""
     taken = aligned((-(-len(rows) // LANES), *array.shape[1:]), array.dtype.type)
-    _take_lanes(array, rows, taken)
+
+    def copy(part: slice) -> None:
+        _take_lanes(array, rows[part], taken[part.start // LANES : -(-part.stop // LANES)])
+
+    by_rows(copy, len(rows), scheduler)
     return taken
 
 
@@ -89,20 +96,20 @@ def pack(
     terms: list[Term], order: Integers | None = None, scheduler: Scheduler | None = None
 ) -> Packed:
     """Lay out the terms' rows, or those that `order` lists, repeating the last as padding."""
-    slots, float_planes, byte_planes = assign_slots(terms)
+    slots, float_planes, byte_planes = assign_slots(terms, scheduler)
     rows = terms[0].rows if order is None else len(order)
     count = -(-rows // LANES)
     panels = Panels(
         aligned((count, float_planes, LANES), np.float64),
         aligned((count, byte_planes, LANES), np.uint8),
     )
-    panels.bytes.fill(PRESENT)
     all_present = sum(not slot.floats for slot in slots)
     traits = sum(slot.is_trait for slot in slots)
 
     def copy(span: tuple[int, int]) -> None:
         start, stop = span
         floats, codes = (array[start // LANES : -(-stop // LANES)] for array in panels)
+        codes.fill(PRESENT)
         padded = np.empty((len(floats), LANES))
         taken, padding = padded.reshape(-1)[: stop - start], padded.reshape(-1)[stop - start :]
         for term, slot in zip(terms, slots, strict=True):
@@ -136,7 +143,9 @@ def _pack_traits(codes: NDArray[Any], traits: int, first_plane: int) -> None:
         bits[:, : own.shape[1]] |= (own & 1) << bit
 
 
-def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
+def assign_slots(
+    terms: list[Term], scheduler: Scheduler | None = None
+) -> tuple[list[Slot], int, int]:
     """The terms' slots, and the numbers of float and byte planes that they take."""
     in_bytes = [term.is_counted and term.codes < MISSING for term in terms]
     all_present = sum(in_bytes)
@@ -146,8 +155,11 @@ def assign_slots(terms: list[Term]) -> tuple[list[Slot], int, int]:
     held = [term.lists for term in terms if term.lists is not None]
     lists, next_list = np.concatenate(held) if held[1:] else next(iter(held), None), 0
     slots, next_float, next_state = [], 0, all_present + 1 + -(-traits // 8)
-    for term, small, is_trait in zip(terms, in_bytes, are_traits, strict=True):
-        low, high, gaps = extent(term.planes[0])
+    extents = by_column(
+        lambda at: extent(terms[at].planes[0]), range(len(terms)), terms[0].rows, scheduler
+    )
+    for at, (term, small, is_trait) in enumerate(zip(terms, in_bytes, are_traits, strict=True)):
+        low, high, gaps = extents[at]
         states, floats = all_present, 0 if small else len(term.planes)
         filled, is_trait = gaps and term.fill is not None, is_trait and traits > 0
         if small and not filled:

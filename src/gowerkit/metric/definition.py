@@ -14,6 +14,7 @@ from ..meanings.meaning import Meaning, with_meanings
 from ..table import Name, Table
 from .encoding import Values, Variables, averaged, distinct, weigh
 from .means import gap_mean
+from .reading import by_variable, read_values
 from .summary import Summary
 from .weights import Groups, Weights
 
@@ -86,12 +87,10 @@ class Definition:
             return table.renamed([name for name in self.names if name in set(used)])
         return table.renamed(self.names)
 
-    def read(self, table: Table) -> Values:
+    def read(self, table: Table, scheduler: Scheduler | None = None) -> Values:
         """The values of the variables that have weight."""
-        table = self.align(table)
-        return {
-            name: kind.read(table, name) for name, kind in self.kinds.items() if self.weights[name]
-        }
+        weighed = {name: kind for name, kind in self.kinds.items() if self.weights[name]}
+        return read_values(weighed, self.align(table), scheduler)
 
     def deciding(self, missing: Missing) -> "Definition":
         """With this rule for gaps in place of "auto"."""
@@ -118,14 +117,16 @@ class Definition:
             if any(self.kinds[name].gaps(each[name]).any() for each in tables)
         ]
 
-    def variables(self, values: Values, reference: Values | None = None) -> Variables:
+    def variables(
+        self, values: Values, reference: Values | None = None, scheduler: Scheduler | None = None
+    ) -> Variables:
         """Each variable's terms at weight 1, comparable with those of `reference`."""
-        return {
-            name: self.counting_gaps(
-                name, self.kinds[name].encode(own, reference and reference[name])
-            )
-            for name, own in values.items()
-        }
+
+        def encode(name: Name) -> list[Term]:
+            terms = self.kinds[name].encode(values[name], reference and reference[name])
+            return self.counting_gaps(name, terms)
+
+        return by_variable(encode, values, scheduler)
 
     def counting_gaps(self, name: Name, terms: list[Term]) -> list[Term]:
         """A variable's terms under the rule for gaps. Left undecided, that is to skip them."""
@@ -133,8 +134,10 @@ class Definition:
             return averaged(terms, self.means.get(name))
         return distinct(terms) if self.missing == "distinct" else terms
 
-    def encode(self, values: Values, reference: Values | None = None) -> list[Term]:
-        return weigh(self.variables(values, reference), self.weights)
+    def encode(
+        self, values: Values, reference: Values | None = None, scheduler: Scheduler | None = None
+    ) -> list[Term]:
+        return weigh(self.variables(values, reference, scheduler), self.weights)
 
 
 def checked_undefined(value: Any) -> float | None:

@@ -11,6 +11,7 @@ import numpy as np
 from ..engine.fill import fill_pairs
 from ..engine.forms import FORMS, Label
 from ..engine.layout import pack
+from ..engine.passes import by_column
 from ..engine.scheduler import Scheduler
 from ..engine.terms import FILL_STEPS, Floats, Integers, Term
 from ..table import Name
@@ -74,8 +75,11 @@ def pair_distances(
     return fill_pairs(pack(x, x_rows), pack(y, y_rows), Scheduler(1))
 
 
-def taken(variables: Variables, rows: Integers) -> Variables:
-    return {name: [term.take(rows) for term in terms] for name, terms in variables.items()}
+def taken(variables: Variables, rows: Integers, scheduler: Scheduler | None = None) -> Variables:
+    def take(name: Name) -> list[Term]:
+        return [term.take(rows) for term in variables[name]]
+
+    return by_column(take, variables, len(rows), scheduler)
 
 
 def weighed_copy(variables: Variables, weights: Mapping[Name, float]) -> list[Term]:

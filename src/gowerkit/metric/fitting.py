@@ -34,6 +34,7 @@ from .correlation import correlation_weights
 from .definition import Definition, Missing, checked_undefined
 from .encoding import Values
 from .gower import Gower, definition_of, metric_of
+from .reading import by_variable, convert_ahead, read_values
 from .structure import SAMPLED_ROWS, Structure
 from .summary import summarise
 from .weights import (
@@ -76,7 +77,7 @@ class Reading(NamedTuple):
 def described(table: Table, options: Options, scheduler: Scheduler) -> tuple[Definition, Values]:
     """The table's metric with all that `describe` shows, and its values."""
     definition, (values,) = _learn([table], options, scheduler, described=True)
-    _note_squeezed(definition, values, options)
+    _note_squeezed(definition, values, options, scheduler)
     return definition, values
 
 
@@ -93,7 +94,7 @@ def prepare(
     """
     definition, (values,) = given_or_learnt([table], metric, options, scheduler, shows_metric)
     if metric is None:
-        _note_squeezed(definition, values, options)
+        _note_squeezed(definition, values, options, scheduler)
     definition = definition.deciding("average")
     if definition.missing == "average":
         names = values if shows_metric else definition.with_gaps(values)
@@ -119,7 +120,7 @@ def prepare_formula(
         options = {"literal": True, **options}
     definition, values = given_or_learnt(tables, metric, options, scheduler)
     if metric is None and auto != "auto":
-        _note_squeezed(definition, values[-1], options)
+        _note_squeezed(definition, values[-1], options, scheduler)
     definition = definition.deciding(auto)
     if definition.missing == "average":
         names = [name for name in definition.with_gaps(*values) if name not in definition.means]
@@ -157,7 +158,7 @@ def given_or_learnt(
             "gowerkit.fit, or leave out metric=."
         )
     definition = definition_of(metric)
-    return definition, [definition.read(table) for table in tables]
+    return definition, [definition.read(table, scheduler) for table in tables]
 
 
 def with_missing(metric: Gower, missing: Missing) -> Gower:
@@ -186,6 +187,7 @@ def _learn(
     named = next((table for table in tables if not table.positional), tables[0])
     tables = [table.renamed(named.names) if table.positional else table for table in tables]
     largest = max(tables, key=lambda table: table.rows)
+    convert_ahead(tables, options.get("columns"), scheduler)
     reading = reading_of(tables, options)
     reading.announce()
     identifiers, meanings = reading.identifiers, reading.meanings
@@ -197,9 +199,9 @@ def _learn(
     groups = checked_groups(options.get("groups"), kinds)
     weights = options.get("weights")
     automatic = weights if isinstance(weights, str) and weights in AUTOMATIC else None
-    values = [{name: kind.read(table, name) for name, kind in kinds.items()} for table in tables]
+    values = [read_values(kinds, table, scheduler) for table in tables]
     definition = Definition(
-        {name: kind.fit([each[name] for each in values]) for name, kind in kinds.items()},
+        by_variable(lambda n: kinds[n].fit([each[n] for each in values]), values[0], scheduler),
         given_weights(None if automatic else weights, kinds, groups, named.names) if kinds else {},
         groups,
         options.get("missing", "auto"),
@@ -269,11 +271,13 @@ def _completing(tables: Sequence[Table], declared: dict[Name, Kind | None]) -> d
     return {name: each for name, each in found.items() if type(each) is wanted[name]}
 
 
-def _note_squeezed(definition: Definition, values: Values, options: Options) -> None:
+def _note_squeezed(
+    definition: Definition, values: Values, options: Options, scheduler: Scheduler
+) -> None:
     """Name the columns that count for little, because a few rows set their ranges."""
     if options.get("literal"):
         return
-    shares = {name: definition.kinds[name].squeezed(own) for name, own in values.items()}
+    shares = by_variable(lambda n: definition.kinds[n].squeezed(values[n]), values, scheduler)
     names = [name for name, share in shares.items() if share]  # at 0, the few are all that differ
     for name in names:
         declared = declared_kinds(options.get("columns")).get(name)

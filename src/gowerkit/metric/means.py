@@ -6,13 +6,17 @@ rows, and whether it is whole or tallied piece by piece.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._util.sampling import fixed_generator
 from ..columns import Kind
+from ..engine.forms import Interval
+from ..engine.layout import extent
 from ..engine.means import mean_distance
+from ..engine.passes import LONG
 from ..engine.terms import FILL_STEPS, Floats, Integers, Term
 from ..table import Name, Table
 from ..table.joining import join_tables
@@ -23,6 +27,8 @@ _SAMPLED_ROWS = 2**16  # for sets, whose mean needs pairs; a rule of thumb
 def gap_mean(kind: Kind, values: Any, counts: Floats | None = None) -> float | None:
     """None if no two rows can be compared. `counts` are those of a `Histogram`."""
     terms = _binned(kind, values)
+    if counts is None and len(terms) == 1:
+        terms, counts = _tallied(terms[0])
 
     def sample(rows: Integers) -> Integers:
         """Evenly spread over the rows in the order of their values, then shuffled."""
@@ -42,6 +48,18 @@ def gap_mean(kind: Kind, values: Any, counts: Floats | None = None) -> float | N
 
 def _binned(kind: Kind, values: Any) -> list[Term]:
     return [term.binned() for term in kind.encode(values)]
+
+
+def _tallied(term: Term) -> tuple[list[Term], Floats | None]:
+    """Binned numbers as one row for each bin, with its count, where that is quicker than a sort."""
+    if term.rows >= LONG and term.form is Interval:
+        (bins,) = term.planes
+        low, high, gaps = extent(bins)
+        if high - low < term.rows:
+            counts = np.bincount(((bins[bins == bins] if gaps else bins) - low).astype(np.intp))
+            used = np.flatnonzero(counts)
+            return [replace(term, planes=(used + low,))], counts[None, used].astype(float)
+    return [term], None
 
 
 class Histogram(NamedTuple):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..engine.forms import Label
 from ..engine.jit import helper, inline, kernel
 from ..engine.lanes import LANES
+from ..engine.passes import by_rows
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Integers, Term
 
@@ -81,16 +82,25 @@ def split_into_leaves(terms: list[Term], strata: Floats | None, scheduler: Sched
         pending.clear()
         scheduler.run(advance, level)
     cuts = np.flatnonzero(work.cuts)
-    return Leaves(*fill_leaves(work.order, cuts), work.cuts[cuts])
+    return Leaves(*fill_leaves(work.order, cuts, scheduler), work.cuts[cuts])
 
 
-def fill_leaves(order: Integers, cuts: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+def fill_leaves(
+    order: Integers, cuts: Integers, scheduler: Scheduler | None = None
+) -> tuple[Integers, NDArray[np.bool_]]:
     """The `rows` and `filled` of the leaves that start at the cuts."""
     edges = np.concatenate(([0], cuts, [len(order)]))
-    places = edges[:-1, None] + np.arange(LANES)
-    filled = places < edges[1:, None]
-    np.minimum(places, edges[1:, None] - 1, out=places)
-    return order.take(places).reshape(-1), filled.reshape(-1)
+    starts, stops = edges[:-1, None], edges[1:, None]
+    rows, filled = (np.empty((len(starts), LANES), dtype) for dtype in (order.dtype, bool))
+
+    def fill(part: slice) -> None:
+        leaves = slice(part.start // LANES, part.stop // LANES)
+        places = starts[leaves] + np.arange(LANES)
+        filled[leaves] = places < stops[leaves]
+        rows[leaves] = order.take(np.minimum(places, stops[leaves] - 1, out=places))
+
+    by_rows(fill, rows.size, scheduler)
+    return rows.reshape(-1), filled.reshape(-1)
 
 
 def _write_keys(values: Floats, cap: float, keys: NDArray[np.float32]) -> None:

@@ -85,13 +85,20 @@ class Arranged:
         order = np.argsort(self.places[rows])
         return self.at(self.places[rows[order]], order)
 
-    def at(self, places: Integers, positions: Integers | None = None) -> "Arranged":
+    def at(
+        self,
+        places: Integers,
+        positions: Integers | None = None,
+        scheduler: Scheduler | None = None,
+    ) -> "Arranged":
         """The rows in those places as queries, numbered in that order unless told otherwise."""
-        packed, strata, spare = self.packed.take(places), self.rows.strata, -len(places) % LANES
+        packed = self.packed.take(places, scheduler)
+        strata, spare = self.rows.strata, -len(places) % LANES
         strata = np.pad(strata[places], (0, spare)) if len(strata) else strata
-        numbers = np.arange(len(places)) if positions is None else positions
-        rows = PackedRows(packed.panels, np.append(numbers, np.full(spare, np.nan)), strata)
-        return Arranged(len(places), packed, rows, None)
+        numbers = _numbered(len(places))
+        if positions is not None:
+            numbers[: len(places)] = positions
+        return Arranged(len(places), packed, PackedRows(packed.panels, numbers, strata), None)
 
     def middle_panel(self) -> "Arranged":
         """Some similar rows as queries."""
@@ -122,18 +129,24 @@ def arrange(
 ) -> Arranged:
     """Pack the rows, with those together that are alike in `split_by`, if it is given."""
     count = terms[0].rows
-    positions = np.full(-(-count // LANES) * LANES, np.nan)
     order, depths = None, None
     if split_by:
         order, filled, depths = split_into_leaves(split_by, strata, scheduler)
         positions = np.where(filled, order, np.nan)
     else:
-        positions[:count] = np.arange(count)
+        positions = _numbered(count)
     packed = pack(terms, order, scheduler)
     if strata is not None:
         strata = np.resize(strata, len(positions)) if order is None else strata[order]
     rows = PackedRows(packed.panels, positions, np.empty(0) if strata is None else strata)
     return Arranged(count, packed, rows, depths)
+
+
+def _numbered(count: int) -> Floats:
+    """The positions of rows in their own order, in whole panels."""
+    positions = np.arange(-(-count // LANES) * LANES, dtype=float)
+    positions[count:] = np.nan
+    return positions
 
 
 def build_tree(table: Arranged, scheduler: Scheduler) -> Tree:

@@ -21,9 +21,10 @@ def _join(parts: Sequence[Column]) -> Column:
     place = parts[0].place
     if all(isinstance(part, Numbers) for part in filled):
         numbers = [part.numbers() for part in parts]
-        rest = np.concatenate([np.zeros(len(p)) if p.rest is None else p.rest for p in numbers])
-        values = np.concatenate([part.values for part in numbers])
-        return Numbers(place, values, filled[0].numbers().unit, rest if rest.any() else None)
+        values, rest = np.concatenate([part.values for part in numbers]), None
+        if any(part.rest is not None and part.rest.any() for part in numbers):
+            rest = np.concatenate([np.zeros(len(p)) if p.rest is None else p.rest for p in numbers])
+        return Numbers(place, values, filled[0].numbers().unit, rest)
     if any(isinstance(part, Lists) for part in filled):
         sizes = [p.sizes if isinstance(p, Lists) else np.full(len(p), -1) for p in parts]
         members = [part.members for part in parts if isinstance(part, Lists)]

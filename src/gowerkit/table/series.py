@@ -18,6 +18,7 @@ from .column import Column, Labels, Lists, Numbers
 from .values import ZONED_DATE
 
 _SHORT = 500  # rows; below this, Python strings are quicker than a library's own codes
+_MANY_OBJECTS, _GLANCE = 20_000, 2000  # rows; rules of thumb
 
 
 def from_series(place: Place, native: Any) -> Column:
@@ -91,8 +92,21 @@ def _from_pandas_array(place: Place, series: Any) -> Column:
     array = series.values
     if array.dtype.kind == "O" and len(array) > _SHORT and str in map(type, array[:_SHORT]):
         with contextlib.suppress(TypeError):  # an unhashable cell, which from_array reports
-            return _pandas_labels(place, series)
+            return _object_labels(place, series)
     return from_array(place, array)
+
+
+def _object_labels(place: Place, series: Any) -> Labels:
+    """Equal strings are mostly one object. Their addresses are then coded six times as fast as
+    their text, and without the GIL."""
+    addresses = np.frombuffer(np.ascontiguousarray(series.values), np.intp)
+    glance = addresses[:_GLANCE]
+    if len(series) < _MANY_OBJECTS or 4 * len(np.unique(glance)) > len(glance):
+        return _pandas_labels(place, series)
+    objects, distinct = nw.dependencies.get_pandas().factorize(addresses, size_hint=_GLANCE)
+    examples = np.empty(len(distinct), np.intp)
+    examples[objects] = np.arange(len(objects))
+    return _pandas_labels(place, series.iloc[examples]).take(objects)
 
 
 def _pandas_labels(place: Place, series: Any) -> Labels:

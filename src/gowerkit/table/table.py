@@ -81,7 +81,8 @@ class Table:
 
     def copy(self, names: Sequence[Name]) -> "Table":
         """Some of the columns, no longer tied to the caller's data, and fit for pickling."""
-        columns = {name: self[name].take(np.arange(self.rows)) for name in names}
+        rows = np.arange(self.rows)
+        columns = {name: self[name].take(rows) for name in names}
         return Table(names, self.rows, columns.__getitem__)
 
     def with_columns(self, names: Iterable[Name], column: Callable[[Name], Column]) -> "Table":

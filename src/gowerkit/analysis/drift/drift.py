@@ -13,6 +13,7 @@ from ...errors import GowerError, check_count, check_share, listing
 from ...metric.definition import Definition
 from ...metric.fitting import Options, given_or_learnt
 from ...metric.gower import Gower, metric_of
+from ...metric.reading import convert_ahead
 from ...table import Name, Table, read_table
 from ...table.joining import join_tables
 from ..robust_metric import RobustMetric
@@ -75,6 +76,8 @@ def drift(
     scheduler, seed = Scheduler(threads, progress), check_count("seed", seed, 0)
     level, tolerance = check_share("level", level), check_share("tolerance", tolerance, 0)
     tables = [read_table(old, "old"), read_table(new, "new")]
+    if not metric:
+        convert_ahead(tables, options.get("columns"), scheduler)
     unshared, periods = ([], []) if metric else _set_aside(tables[0], tables[1], options)
     if unshared or periods:
         ignored: dict[Name, Any] = dict.fromkeys([*unshared, *periods], "ignore")

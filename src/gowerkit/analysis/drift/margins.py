@@ -134,7 +134,7 @@ def _numbers(column: Numbers, old_rows: int, level: float) -> Iterator[Finding]:
     p_values = [p for p in (p_value, chi_squared(*binned)) if p is not None]
     note = _shift(column, values, old_rows, old, new) if min(p_values) <= level else ""
     yield from (Finding(p, change, note) for p in p_values)
-    if usual := UsualRange.of(Numbers(column.place, both)):
+    if usual := UsualRange.of_sorted(both):
         far = [int((usual.excess(Numbers(column.place, own)) > 0).sum()) for own in parts]
         if sum(far):
             yield _count("extreme values", far[0], far[1], (len(old), len(new)))

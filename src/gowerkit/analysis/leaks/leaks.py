@@ -73,13 +73,14 @@ def leaks(
     given = {"training": training, "held_out": held_out, "synthetic": synthetic}
     tables = [read_table(table, title) for title, table in given.items()]
     definition, (*_, made) = given_or_learnt(tables, metric, options, scheduler)
-    values = definition.read(join_tables([definition.align(table) for table in tables[:2]]))
+    values = definition.read(join_tables([definition.align(each) for each in tables[:2]]), quiet)
     distinct = RobustMetric(definition, values, quiet).telling_apart()
 
-    real, sets = Rows.of(distinct.encode(values)).unique()
+    real, sets = Rows.of(distinct.encode(values, None, quiet)).unique(quiet)
     sizes, trained = np.bincount(sets), np.bincount(sets[: tables[0].rows], minlength=len(real))
     searcher = Searcher(real.terms, quiet, None, tables[2].rows)
-    found = searcher.nearest(searcher.queries(distinct.encode(made, values), quiet), 2, scheduler)
+    queries = searcher.queries(distinct.encode(made, values, quiet), quiet)
+    found = searcher.nearest(queries, 2, scheduler)
     nearest, distances, ratios = found.indices[:, 0], found.distances[:, 0], distance_ratios(found)
     ranked = real_ratios(nearest, ratios, sizes)
     p_value, cut = attraction(ranked, sizes, trained, random)

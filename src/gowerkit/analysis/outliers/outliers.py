@@ -299,11 +299,11 @@ def outliers(
     definition = given_or_learnt([table], metric, options, scheduler)[0]
     # Reasons are found later, by when the caller's table may have changed.
     table = definition.align(table).copy(definition.weighed_sources)
-    scorer = OutlierScorer(definition, definition.read(table), k, scheduler.quiet())
+    scorer = OutlierScorer(definition, definition.read(table, scheduler), k, scheduler.quiet())
     if queries is None:
         return Outliers(definition, table, table, scorer, scorer.of_table(scheduler))
     asked = definition.align(read_rows(queries, "queries"))
-    definition.read(asked)  # so that a refusal names the queries
+    definition.read(asked, scheduler)  # so that a refusal names the queries
     asked = asked.copy(definition.weighed_sources)
     scores = scorer.of_queries(definition.read(asked), scheduler)
     return Outliers(definition, table, asked, scorer, scores)

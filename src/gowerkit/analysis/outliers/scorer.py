@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.passes import by_column, by_rows, from_stretches
 from ...engine.scheduler import Scheduler
-from ...engine.terms import Floats, Mask
+from ...engine.terms import Floats, Integers, Mask
 from ...errors import GowerError
 from ...metric.definition import Definition
 from ...metric.encoding import Values, Variables, taken, weighed_copy
+from ...metric.reading import by_variable
 from ...neighbors.result import Neighbors
 from ...neighbors.searcher import Searcher
 from ...table import Labels, Name
@@ -38,14 +40,17 @@ class OutlierScorer:
         self.metric, self._values = RobustMetric(definition, values, scheduler), values
         if not any(self.metric.weights.values()):
             raise GowerError("No two rows have values that can be compared, so none is unusual.")
-        self._ends = {
-            name: abrupt_ends(values[name].values, usual.high - usual.low)
-            for name, usual in self.metric.usual.items()
-        }
-        variables = self.metric.variables()
+        variables, usual = self.metric.variables(None, scheduler), self.metric.usual
         self._rows = next(iter(variables.values()))[0].rows
+        self._ends = by_column(
+            lambda name: abrupt_ends(values[name].values, usual[name].high - usual[name].low),
+            usual,
+            self._rows,
+            scheduler,
+        )
         self.order = self.metric.canonical_order(variables)  # neighbours are places in this
-        self.variables, self.k = taken(variables, self.order), min(k, len(self.order) - 1)
+        self.variables = taken(variables, self.order, scheduler)
+        self.k = min(k, len(self.order) - 1)
         terms = weighed_copy(self.variables, self.metric.weights)
         self._searcher = Searcher(terms, scheduler, None, len(self.order))
         self._costs = {name: w * self.metric.means[name] for name, w in self.metric.weights.items()}
@@ -56,24 +61,31 @@ class OutlierScorer:
         found = self._searcher.nearest(self._searcher.rows, self.k, scheduler)
         gaps = self._gap_costs(self.variables)
         self._set_usual(found.distances[self._sample], gaps[self._sample])
-        around = self._remoteness(found.distances, gaps)
-        signs = self._signs(found, gaps, around)
+        around = np.full(len(gaps) + 1, np.nan)
+
+        def measure(rows: slice) -> None:
+            around[rows] = self._remoteness(found.distances[rows], gaps[rows])
+
+        by_rows(measure, len(gaps), scheduler)
+        usual = self._signs(found, gaps, around, self._sample)
         scores = np.full(self._rows, np.nan)
-        scores[self.order] = _isolation(signs, signs[:, self._sample])
-        return self._with_extremes(scores, self._values)
+        scores[self.order] = self._isolation(found, gaps, around, usual, scheduler)
+        return self._with_extremes(scores, self._values, scheduler)
 
     def of_queries(self, values: Values, scheduler: Scheduler) -> Floats:
         """Only the rows of the table that are needed are searched from."""
-        quiet, variables = scheduler.quiet(), self.metric.variables(values)
+        quiet, variables = scheduler.quiet(), self.metric.variables(values, scheduler)
         gaps, found = self._gap_costs(self.variables), self.search(variables, scheduler)
         sampled = self.search(taken(self.variables, self._sample), quiet)
         self._set_usual(sampled.distances, gaps[self._sample])
-        needed, around = np.union1d(found.indices, sampled.indices).clip(0), np.zeros(len(gaps))
-        distances = self.search(taken(self.variables, needed), quiet).distances
+        is_needed, around = np.zeros(len(gaps) + 1, bool), np.full(len(gaps) + 1, np.nan)
+        is_needed[found.indices] = is_needed[sampled.indices] = True
+        needed = np.flatnonzero(is_needed[:-1])
+        distances = self.search(taken(self.variables, needed, quiet), quiet).distances
         around[needed] = self._remoteness(distances, gaps[needed])
-        signs = self._signs(found, self._gap_costs(variables), around)
-        usual = self._signs(sampled, gaps[self._sample], around)
-        return self._with_extremes(_isolation(signs, usual), values)
+        usual = self._signs(sampled, gaps[self._sample], around, slice(None))
+        scores = self._isolation(found, self._gap_costs(variables), around, usual, scheduler)
+        return self._with_extremes(scores, values, scheduler)
 
     def search(self, variables: Variables, scheduler: Scheduler) -> Neighbors:
         """Some rows' neighbours. If the nearest is a copy, it is taken to be the row itself."""
@@ -81,8 +93,13 @@ class OutlierScorer:
         queries = self._searcher.queries(terms, scheduler.quiet())
         distances, rows = self._searcher.nearest(queries, self.k + 1, scheduler)
         is_copy = _are_copies(distances[:, 0], self._gap_costs(variables))
-        kept = np.arange(self.k) + is_copy[:, None]
-        return Neighbors(np.take_along_axis(distances, kept, 1), np.take_along_axis(rows, kept, 1))
+
+        def drop_first(part: slice) -> None:
+            copies = part.start + np.flatnonzero(is_copy[part])
+            distances[copies, :-1], rows[copies, :-1] = distances[copies, 1:], rows[copies, 1:]
+
+        by_rows(drop_first, len(rows), scheduler)
+        return Neighbors(distances[:, :-1], rows[:, :-1])
 
     def _gap_costs(self, variables: Variables) -> Floats:
         """What a row's own gaps add to each of its distances."""
@@ -101,58 +118,70 @@ class OutlierScorer:
         refunded = (_mean(distances) - gaps).clip(0) + gaps * self._usual
         return np.asarray(refunded / self.mean_distance + _OFFSET)
 
-    def _signs(self, found: Neighbors, gaps: Floats, around: Floats) -> Floats:
-        """[2, row]: the logarithms of a row's remoteness, and of its ratio to its neighbours'."""
-        nearest, half = found.distances[:, : -(-self.k // 4)].copy(), self.k // 2
+    def _signs(
+        self, found: Neighbors, gaps: Floats, around: Floats, part: slice | Integers
+    ) -> Floats:
+        """[2, row]: the logarithms of a row's remoteness, and of its ratio to its neighbours'.
+
+        `around` is the remoteness of the table's rows, and then NaN for a missing neighbour.
+        """
+        distances, gaps = found.distances[part], gaps[part]
+        nearest, half = distances[:, : -(-self.k // 4)].copy(), self.k // 2
         # Copies of an error must not hide each other, so up to k / 2 of them are passed over.
         rows = np.flatnonzero(_are_copies(nearest[:, 0], gaps))
-        copies = _are_copies(found.distances[rows, :half], gaps[rows, None]).sum(axis=1)
+        copies = _are_copies(distances[rows, :half], gaps[rows, None]).sum(axis=1)
         places = copies[:, None] + np.arange(nearest.shape[1])
-        nearest[rows] = found.distances[rows[:, None], places]
-        expected = _mean(np.append(around, np.nan)[found.indices])
-        ratio = self._remoteness(nearest, gaps) / expected
-        return np.log([self._remoteness(found.distances, gaps), ratio])
+        nearest[rows] = distances[rows[:, None], places]
+        ratio = self._remoteness(nearest, gaps) / _mean(around.take(found.indices[part]))
+        return np.log([self._remoteness(distances, gaps), ratio])
 
-    def extremeness(self, values: Values) -> dict[Name, Floats]:
+    def _isolation(
+        self, found: Neighbors, gaps: Floats, around: Floats, usual: Floats, scheduler: Scheduler
+    ) -> Floats:
+        """The greater of the two signs, each in steps from its median to its 90th percentile
+        among the `usual` ones."""
+        middle, high = np.array([_quantiles(each, 0.5, 0.9) for each in usual]).T[:, :, None]
+        steps = np.maximum(high - middle, _LEAST_STEP) * _STEPS
+
+        def greater(signs: Floats) -> Floats:
+            far, ratio = (signs - middle) / steps
+            return np.asarray(np.maximum(far, far + _LOCAL * (ratio - far)))
+
+        def score(part: slice) -> Floats:
+            own = greater(self._signs(found, gaps, around, part)) - typical
+            # With few columns a rare flag lies dozens of steps out, and must not pass an error.
+            return np.asarray(1 + np.where(own > 0, np.log2(1 + abs(own)), own))
+
+        typical = _quantiles(greater(usual), 0.5)[0]
+        return from_stretches(score, len(gaps), scheduler)
+
+    def extremeness(self, values: Values, scheduler: Scheduler | None = None) -> dict[Name, Floats]:
         """The points that each value earns by itself, in the columns where any does."""
         given = self.metric.given
-        usual, found = float(np.median([given[name] for name in values])), {}
-        for name, own in values.items():
-            kind = self.metric.definition.kinds[name]
-            if name in self.metric.usual:
-                points = _EXCESS * self.metric.usual[name].excess(own)
-                for end in self._ends[name]:
-                    points = np.maximum(points, end.points(own.values))
-            elif kind.is_quantity or isinstance(own, Labels):
-                points = _rarity(own.labels(), self._values[name].labels())
-            else:
-                continue
-            if points.any():
-                found[name] = points * min(1, given[name] / usual)
-        return found
+        usual = float(np.median([given[name] for name in values]))
+        found = by_variable(lambda name: self._points(name, values[name]), values, scheduler)
+        return {n: own * min(1, given[n] / usual) for n, own in found.items() if len(own)}
 
-    def _with_extremes(self, scores: Floats, values: Values) -> Floats:
+    def _points(self, name: Name, own: Any) -> Floats:
+        """Empty if no value earns any."""
+        points = np.zeros(0)
+        if name in self.metric.usual:
+            points = _EXCESS * self.metric.usual[name].excess(own)
+            for end in self._ends[name]:
+                points = np.maximum(points, end.points(own.values))
+        elif self.metric.definition.kinds[name].is_quantity or isinstance(own, Labels):
+            points = _rarity(own.labels(), self._values[name].labels())
+        return points if points.any() else np.zeros(0)
+
+    def _with_extremes(self, scores: Floats, values: Values, scheduler: Scheduler) -> Floats:
         worst = np.zeros(len(scores))
-        for points in self.extremeness(values).values():
+        for points in self.extremeness(values, scheduler).values():
             np.maximum(worst, points, out=worst)
         return np.asarray(np.nan_to_num(scores + worst).clip(0))
 
 
 def _are_copies(distances: Floats, gap_costs: Floats) -> Mask:
     return distances <= gap_costs * (1 + 1e-6)
-
-
-def _isolation(signs: Floats, sample: Floats) -> Floats:
-    """The greater of the two signs, each in steps from its median to its 90th percentile."""
-    middle, high = np.array([_quantiles(each, 0.5, 0.9) for each in sample]).T[:, :, None]
-    steps = np.maximum(high - middle, _LEAST_STEP) * _STEPS
-    own, sampled = (
-        np.maximum(far, far + _LOCAL * (ratio - far))
-        for far, ratio in ((each - middle) / steps for each in (signs, sample))
-    )
-    own -= _quantiles(sampled, 0.5)[0]
-    # In a table of few columns a rare flag lies dozens of steps out, and must not pass an error.
-    return np.asarray(1 + np.where(own > 0, np.log2(1 + abs(own)), own))
 
 
 def _rarity(labels: Labels, table: Labels) -> Floats:
