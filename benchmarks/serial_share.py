@@ -8,6 +8,7 @@ too few tasks, unequal ones and the GIL all raise it. Contention for memory is n
 
 import ctypes
 import heapq
+import resource
 import signal
 import time
 from contextlib import contextmanager
@@ -39,6 +40,7 @@ def serial_share(job):
 
 class Model:
     saved = 0.0  # seconds that the threads would have saved so far
+    spread = 0.0  # the system's seconds that runs have accounted for
 
     @contextmanager
     def standing_in(self):
@@ -49,16 +51,29 @@ class Model:
             yield
 
     def run(self, threads, work, tasks):
-        """Each task goes to the first thread that is free. It may run tasks of its own."""
+        """Each task goes to the first thread that is free. It may run tasks of its own.
+
+        The system's time is mostly for fresh pages. It falls to whichever task touches them first,
+        which here is too often the first task, so it is spread evenly.
+        """
         saved, samples, start = self.saved, _samples.copy(), time.process_time()
-        ends = [helper * _THREAD_START for helper in range(min(threads, max(1, len(tasks))))]
+        ends, last, system = [helper * _THREAD_START for helper in range(threads)], 0.0, 0.0
         for task in tasks:
-            began = time.process_time() - self.saved
+            began, paging = time.process_time() - self.saved, _system_time() - self.spread
             work(task)
-            heapq.heapreplace(ends, ends[0] + time.process_time() - self.saved - began)
+            paging = _system_time() - self.spread - paging
+            end = ends[0] + max(0.0, time.process_time() - self.saved - began - paging)
+            heapq.heapreplace(ends, end)
+            last, system = max(last, end), system + paging
         whole, (free, held) = time.process_time() - start, _samples - samples
-        with_gil = whole * held / max(1, free + held)
-        self.saved = saved + whole - max(*ends, with_gil, whole / MANY)
+        last += system / min(threads, max(1, len(tasks)))
+        if min(threads, len(tasks)) > 1:
+            self.spread += system
+            self.saved = saved + whole - max(last, whole * held / max(1, free + held), whole / MANY)
+
+
+def _system_time():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_stime
 
 
 @contextmanager

@@ -116,6 +116,8 @@ def pack(
             for number, plane in enumerate(term.planes):
                 if order is None:
                     taken[:] = plane[start:stop]
+                elif number == 0 and slot.low == slot.high and not slot.gaps:
+                    taken.fill(slot.low)
                 else:
                     plane.take(order[start:stop], out=taken, mode="clip")
                 padding.fill(taken[-1])

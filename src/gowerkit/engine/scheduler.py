@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
@@ -65,7 +66,7 @@ class Scheduler:
 
     def run(self, work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
         """Call `work` on every task. The calling thread works too, and alone reports progress."""
-        waiting, lock = iter(tasks), threading.Lock()
+        waiting, lock = deque(tasks), threading.Lock()
         done = 0
 
         def drain(report: Callable[[int], object]) -> None:
@@ -73,9 +74,9 @@ class Scheduler:
             try:
                 while not self.stopped:
                     with lock:
-                        task = next(waiting, None)
-                    if task is None:
-                        return
+                        if not waiting:
+                            return
+                        task = waiting.popleft()
                     work(task)
                     with lock:
                         done += 1
@@ -91,7 +92,8 @@ class Scheduler:
                 return drain(report)
             with ThreadPoolExecutor(helpers, "gowerkit") as pool:
                 try:
-                    futures = [pool.submit(drain, _ignore) for _ in range(helpers)]
+                    # Short tasks may all be taken before the last helper would have started.
+                    futures = [pool.submit(drain, _ignore) for _ in range(helpers) if waiting]
                     drain(report)
                     while wait(futures, _PATIENCE).not_done:
                         report(done)

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from ..engine.jit import kernel
 from ..engine.lanes import LANES
+from ..engine.passes import by_rows, from_stretches
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats, Integers
-from .components import Components, describe_nodes, root
+from .components import COMPONENT, CORE, Components, describe_nodes, root
 from .graphs import Edges
 from .heaps import ANY_DISTANCE
 from .result import Neighbors
@@ -30,7 +31,7 @@ _NONE = -1
 
 class _State(NamedTuple):
     components: NDArray[np.int64]  # each is named after one of its places; spare places have _NONE
-    cores: Floats
+    of_rows: Floats  # as in `Components`
     listed: NDArray[np.int32]  # [place, rank]
     listed_lengths: Floats
     lower_bounds: Floats  # for edges that are not listed
@@ -54,103 +55,143 @@ def spanning_edges(
 
     No edge is shorter than the `cores` of its ends. Each row's `nearest` rows save searching.
     """
-    state, count = _start(searcher, components, cores, nearest)
+    state, count = _start(searcher, components, cores, nearest, scheduler)
     done, steps = 0, math.ceil(100 * math.log(count))
     with scheduler.reporting(steps) as report:
         while done < count - 1:
-            _find_best(state)
+            _find_best(state, scheduler)
             before, done = done, _join(state, done)
             # A few proved edges are not worth another round without a search.
             if 8 * (done - before) < count - before:
-                _find_best(state)
+                _find_best(state, scheduler)
                 _search(searcher, state, scheduler.quiet())
                 before, done = done, _join(state, done)
                 if done == before:
                     break
             report(steps - math.ceil(100 * math.log(count - done)))
-    a, b = searcher.rows.rows.positions[state.edges[:done, :2].astype(np.intp).T].astype(np.intp)
-    return a, b, state.edges[:done, 2]
+    positions, edges = searcher.rows.rows.positions, state.edges[:done]
+    ends = np.empty((2, done), np.intp)
+
+    def name_ends(part: slice) -> None:
+        ends[:, part] = positions[edges[part, :2].astype(np.intp).T]
+
+    by_rows(name_ends, done, scheduler)
+    return ends[0], ends[1], edges[:, 2]
 
 
 def _start(
-    searcher: Searcher, components: Integers | None, cores: Floats | None, nearest: Neighbors | None
+    searcher: Searcher,
+    components: Integers | None,
+    cores: Floats | None,
+    nearest: Neighbors | None,
+    scheduler: Scheduler,
 ) -> tuple[_State, int]:
     """The state before any round, and the number of components."""
-    places, room = searcher.rows.places, len(searcher.rows.rows.positions)
-    names, count = np.full(room, _NONE), len(places)
-    names[places] = places
+    places, positions = searcher.rows.places, searcher.rows.rows.positions
+    room, count, k = len(positions), len(places), nearest.indices.shape[1] if nearest else 0
     if components is not None:
         count = int(components.max()) + 1
         examples = np.empty(count, np.int64)
         examples[components] = places
-        names[places] = examples[components]
-    placed_cores = np.full(room, np.nan)
-    placed_cores[places] = 0.0 if cores is None else cores
-    lower_bounds, k = placed_cores.copy(), nearest.indices.shape[1] if nearest else 0
-    listed, lengths = np.zeros((room, k), np.int32), np.zeros((room, k))
-    if nearest:
-        listed[places] = places.astype(np.int32)[nearest.indices]
-        lengths[places] = nearest.distances
-        np.maximum(lower_bounds, np.nan_to_num(lengths[:, -1], nan=ANY_DISTANCE), out=lower_bounds)
-        for column, others in zip(lengths.T, listed.T, strict=True) if cores is not None else ():
-            np.maximum(column, np.maximum(placed_cores, placed_cores[others]), out=column)
     state = _State(
-        names,
-        placed_cores,
-        listed,
-        lengths,
-        lower_bounds,
-        np.arange(room),
+        np.empty(room, np.int64),
+        np.empty((2, room)),
+        np.empty((room, k), np.int32),
+        np.empty((room, k)),
         np.empty(room),
-        np.arange(room),
+        np.empty(room, np.int64),
+        np.empty(room),
+        np.empty(room, np.int64),
         np.empty(room, np.int64),
         np.empty(room),
         np.empty(room),
         np.empty((count - 1, 3)),
     )
+
+    def fill(part: slice) -> None:
+        filled, own = positions[part] >= 0, np.arange(part.start, part.stop)
+        rows = np.where(filled, positions[part], 0).astype(np.intp)
+        state.partners[part] = state.parents[part] = own
+        names = own if components is None else examples[components[rows]]
+        state.components[part] = np.where(filled, names, _NONE)
+        bounds = np.where(filled, 0.0 if cores is None else cores[rows], np.nan)
+        state.of_rows[CORE, part] = bounds
+        if nearest:
+            others, lengths = nearest.indices.take(rows, 0), nearest.distances.take(rows, 0)
+            state.listed[part], last = places.take(others), lengths[:, -1]
+            bounds = np.maximum(bounds, np.where(last == last, last, ANY_DISTANCE))
+            if cores is not None:
+                lengths = np.maximum(lengths, np.maximum(cores[rows, None], cores.take(others)))
+            state.listed_lengths[part] = lengths
+        state.lower_bounds[part] = bounds
+
+    by_rows(fill, room, scheduler)
     return state, count
 
 
 def _search(searcher: Searcher, state: _State, scheduler: Scheduler) -> None:
     """Find the shortest edge out of every component but the largest, which others will reach."""
-    components = state.components
-    of_rows = np.stack((np.where(components == _NONE, np.nan, components), state.cores))
-    of_nodes = describe_nodes(searcher.tree, of_rows)
-    largest = np.bincount(components + 1)[1:].argmax()
-    places = np.flatnonzero(
-        (state.lower_bounds < state.best_lengths[components]) & (components != largest)
-    )
-    state.least_bounds[:] = np.inf
+    components, of_rows = state.components, state.of_rows
+    largest = _largest(components, np.zeros(len(components), np.int32))
+
+    def in_doubt(part: slice) -> Integers:
+        own = components[part]
+        of_rows[COMPONENT, part] = np.where(own == _NONE, np.nan, own)
+        state.least_bounds[part] = np.inf
+        may_improve = state.lower_bounds[part] < state.best_lengths.take(own)
+        return part.start + np.flatnonzero(may_improve & (own != largest))
+
+    places = from_stretches(in_doubt, len(components), scheduler)
     state.least_bounds[largest] = -np.inf
     if not len(places):
         return
     padded = np.append(places, np.full(-len(places) % LANES, places[-1]))
-    outside = Components(
-        of_rows.take(padded, axis=1), of_rows, of_nodes, state.best_lengths[components[padded]]
-    )
-    found = searcher.outgoing(searcher.rows.at(places), outside, scheduler)
-    state.lower_bounds[places] = np.maximum(
-        state.lower_bounds[places], outside.limits[: len(places)]
-    )
-    improved = np.flatnonzero(found.rows != _NONE)
-    state.partners[places[improved]] = found.rows[improved]
-    state.lengths[places[improved]] = found.distances[improved]
-    _note_edges(state, places[improved])
+    of_nodes = describe_nodes(searcher.tree, of_rows)
+    outside = Components(np.empty((2, len(padded))), of_rows, of_nodes, np.empty(len(padded)))
+
+    def describe(part: slice) -> None:
+        outside.of_queries[:, part] = of_rows.take(padded[part], axis=1)
+        outside.limits[part] = state.best_lengths.take(components.take(padded[part]))
+
+    def note(part: slice) -> Integers:
+        own, improved = places[part], np.flatnonzero(found.rows[part] != _NONE)
+        state.lower_bounds[own] = np.maximum(state.lower_bounds[own], outside.limits[part])
+        state.partners[own[improved]] = found.rows[part][improved]
+        state.lengths[own[improved]] = found.distances[part][improved]
+        return own[improved]
+
+    by_rows(describe, len(padded), scheduler)
+    found = searcher.outgoing(searcher.rows.at(places, None, scheduler), outside, scheduler)
+    _note_edges(state, from_stretches(note, len(places), scheduler))
 
 
 @kernel
-def _find_best(state: _State) -> None:
+def _largest(components: NDArray[np.int64], sizes: NDArray[np.int32]) -> int:
+    """Of equals, the one with the lowest name."""
+    largest = 0
+    for component in components:
+        if component != _NONE:
+            sizes[component] += 1
+            if (sizes[component], largest) > (sizes[largest], component):
+                largest = component
+    return largest
+
+
+def _find_best(state: _State, scheduler: Scheduler) -> None:
     """The shortest known outgoing edge of each row and component, and each component's bound."""
+    room = len(state.components)
+    by_rows(lambda part: _renew_partners(state, part.start, part.stop), room, scheduler)
+    _choose_best(state)
+
+
+@kernel
+def _renew_partners(state: _State, start: int, stop: int) -> None:
     components = state.components
-    for place in range(len(components)):
+    for place in range(start, stop):
         state.best_lengths[place], state.least_bounds[place] = ANY_DISTANCE, np.inf
-    for place in range(len(components)):
-        component = components[place]
-        if component == _NONE:
-            continue
+        component, partner = components[place], state.partners[place]
         # Look through a row's list again only if its best edge now lies inside the component.
-        partner = state.partners[place]
-        if partner != _NONE and components[np.uintp(partner)] == component:
+        if component != _NONE and partner != _NONE and components[np.uintp(partner)] == component:
             partner, length = _NONE, ANY_DISTANCE
             for rank in range(state.listed.shape[1]):
                 other = state.listed[place, rank]
@@ -159,11 +200,16 @@ def _find_best(state: _State) -> None:
                 ):
                     partner, length = other, state.listed_lengths[place, rank]
             state.partners[place], state.lengths[place] = partner, length
-        if state.lengths[place] < state.best_lengths[component]:
-            state.best[component], state.best_lengths[component] = place, state.lengths[place]
-        state.least_bounds[component] = min(
-            state.least_bounds[component], state.lower_bounds[place]
-        )
+
+
+@kernel
+def _choose_best(state: _State) -> None:
+    for place in range(len(state.components)):
+        if state.components[place] != _NONE:
+            own, length = np.uintp(state.components[place]), state.lengths[place]
+            if length < state.best_lengths[own]:
+                state.best[own], state.best_lengths[own] = place, length
+            state.least_bounds[own] = min(state.least_bounds[own], state.lower_bounds[place])
 
 
 @kernel
@@ -191,7 +237,9 @@ def _join(state: _State, done: int) -> int:
                 edge = state.edges[done]
                 edge[0], edge[1], edge[2] = place, state.partners[place], length
                 done += 1
+    for place in range(len(components)):  # a parent comes before its children
+        parents[place] = parents[np.uintp(parents[place])]
     for place in range(len(components)):
         if components[place] != _NONE:
-            components[place] = root(parents, components[place])
+            components[place] = parents[np.uintp(components[place])]
     return done

@@ -37,5 +37,6 @@ def _join_labels(parts: Sequence[Labels]) -> Labels:
     codes = []
     for part in parts:
         renumbered = [positions.setdefault(label, len(positions)) for label in part.values]
-        codes.append(np.array([*renumbered, -1]).take(part.codes))
-    return Labels(parts[0].place, np.concatenate(codes), list(positions))
+        are_kept = renumbered == list(range(len(renumbered)))
+        codes.append(part.codes if are_kept else np.array([*renumbered, -1]).take(part.codes))
+    return Labels(parts[0].place, np.concatenate(codes, dtype=np.intp), list(positions))

@@ -159,8 +159,12 @@ class OutlierScorer:
         """The points that each value earns by itself, in the columns where any does."""
         given = self.metric.given
         usual = float(np.median([given[name] for name in values]))
-        found = by_variable(lambda name: self._points(name, values[name]), values, scheduler)
-        return {n: own * min(1, given[n] / usual) for n, own in found.items() if len(own)}
+        found = by_variable(
+            lambda name: self._points(name, values[name]) * min(1, given[name] / usual),
+            values,
+            scheduler,
+        )
+        return {name: points for name, points in found.items() if len(points)}
 
     def _points(self, name: Name, own: Any) -> Floats:
         """Empty if no value earns any."""

@@ -139,7 +139,8 @@ def fit_hdbscan(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
     if data.weights is not None:
         return _fit_to_sample(data, rows.positions, size, samples, scheduler)
     edges, _ = spanning_tree(UniqueRows.of(rows.terms, definition.fill_value), samples, scheduler)
-    clusters, strengths, births = densest_clusters(to_merges(edges), min(size, len(rows) + 1))
+    merges = to_merges(edges, scheduler)
+    clusters, strengths, births = densest_clusters(merges, min(size, len(rows) + 1))
     numbered, count = largest_first(clusters), data.table.rows
     labels = rows.scatter(numbered, count, -1)
 

@@ -1,7 +1,10 @@
 """Core distances: from each row to its `min_samples`th nearest, counting itself and all copies."""
 
+from functools import partial
+
 import numpy as np
 
+from ....engine.passes import by_rows
 from ....engine.scheduler import Scheduler, spans
 from ....engine.terms import Floats, Integers
 from ....neighbors.result import Neighbors
@@ -22,25 +25,28 @@ def core_distances(
     cores = np.zeros(count)
     nearest = Neighbors(np.empty((count, kept)), np.empty((count, kept), int))
     undefined = None if unique.searchable else Patterns(unique.terms).undefined_with(unique.counts)
-    places = np.sort(searcher.rows.places)
-    batches = spans(count, max(1, _NEIGHBOURS_AT_ONCE // k))
-    for stage, batch in zip(scheduler.stages(len(batches)), batches, strict=True):
-        chosen = places[slice(*batch)]
-        rows = searcher.rows.rows.positions[chosen].astype(np.intp)
-        found = searcher.nearest(searcher.rows.at(chosen), k, stage)
-        for whole, part in zip(nearest, found, strict=True):
-            whole[rows] = part[:, :kept]
+    positions = searcher.rows.rows.positions
+
+    def note(places: Integers, found: Neighbors, part: slice) -> None:
+        rows, distances = positions[places[part]].astype(np.intp), found.distances[part]
+        indices = found.indices[part]
+        nearest.distances[rows], nearest.indices[rows] = distances[:, :kept], indices[:, :kept]
         if min_samples == 1:
-            continue
-        others = np.where(found.indices < 0, 0, unique.counts[found.indices])
-        others -= found.indices == rows[:, None]
+            return
+        others = np.where(indices < 0, 0, unique.counts[indices])
+        others -= indices == rows[:, None]
         covered = np.cumsum(others, axis=1, out=others)
-        cores[rows] = _nth_distance(found.distances, covered, min_samples - 1)
+        cores[rows] = _nth_distance(distances, covered, min_samples - 1)
         if undefined is not None:
             # The search skipped these rows, which all lie at the distance given for them.
-            still_needed = min_samples - 1 - undefined[rows, None]
-            beyond = _nth_distance(found.distances, covered, still_needed)
+            beyond = _nth_distance(distances, covered, min_samples - 1 - undefined[rows, None])
             cores[rows] = np.minimum(cores[rows], np.maximum(beyond, unique.undefined))
+
+    filled, batches = np.flatnonzero(positions >= 0), spans(count, max(1, _NEIGHBOURS_AT_ONCE // k))
+    for stage, batch in zip(scheduler.stages(len(batches)), batches, strict=True):
+        places = filled[slice(*batch)]
+        found = searcher.nearest(searcher.rows.at(places, None, stage), k, stage)
+        by_rows(partial(note, places, found), len(places), stage)
     return cores, nearest
 
 
