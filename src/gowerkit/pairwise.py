@@ -284,8 +284,9 @@ def _pack(
     gpu: bool = False,
 ) -> _Job:
     definition, values = prepare_formula(tables, metric, options, scheduler)
-    y = pack(definition.encode(values[-1]), None, scheduler)
-    x = y if len(values) == 1 else pack(definition.encode(*values), None, scheduler)
+    x = y = pack(definition.encode(values[-1], None, scheduler), None, scheduler)
+    if len(values) > 1:
+        x = pack(definition.encode(values[0], values[1], scheduler), None, scheduler)
     if gpu:
         from .engine.cuda.fill import Filler
 

@@ -74,11 +74,12 @@ def stable_order(values: NDArray[Any], scheduler: Scheduler | None) -> Integers:
     def sort_band(band: int) -> Integers:
         rows = np.flatnonzero(bands == band)
         own = values[rows]
-        order = np.argsort(own)
+        order: Integers = np.argsort(own)
         # The unstable sort is several times quicker, and leaves only the ties to put in order.
         own = own[order]
         ranks = np.cumsum(np.append(False, (own[1:] != own[:-1]) & (own[:-1] == own[:-1])))
-        return rows[np.sort(ranks[: len(rows)] * len(rows) + order) % max(1, len(rows))]
+        order = np.sort(ranks[: len(rows)] * len(rows) + order) % max(1, len(rows))
+        return np.asarray(rows[order])
 
     bands = from_stretches(bands_of, len(values), scheduler)
     return np.concatenate(scheduler.quiet().map(sort_band, range(len(edges) + 1)))

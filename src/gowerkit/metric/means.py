@@ -58,7 +58,9 @@ def _tallied(term: Term) -> tuple[list[Term], Floats | None]:
         if high - low < term.rows:
             counts = np.bincount(((bins[bins == bins] if gaps else bins) - low).astype(np.intp))
             used = np.flatnonzero(counts)
-            return [replace(term, planes=(used + low,))], counts[None, used].astype(float)
+            return [replace(term, planes=(used.astype(float) + low,))], counts[None, used].astype(
+                float
+            )
     return [term], None
 
 

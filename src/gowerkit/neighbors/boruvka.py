@@ -139,7 +139,7 @@ def _search(searcher: Searcher, state: _State, scheduler: Scheduler) -> None:
         of_rows[COMPONENT, part] = np.where(own == _NONE, np.nan, own)
         state.least_bounds[part] = np.inf
         may_improve = state.lower_bounds[part] < state.best_lengths.take(own)
-        return part.start + np.flatnonzero(may_improve & (own != largest))
+        return np.flatnonzero(may_improve & (own != largest)) + int(part.start)
 
     places = from_stretches(in_doubt, len(components), scheduler)
     state.least_bounds[largest] = -np.inf

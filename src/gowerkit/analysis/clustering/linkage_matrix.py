@@ -12,7 +12,6 @@ from ...engine.terms import Floats
 from ...neighbors.components import root
 from ...neighbors.graphs import Edges
 
-
 _SIZE, _NAME = range(2)
 
 
