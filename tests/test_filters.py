@@ -22,7 +22,7 @@ WAYS = {
     "chosen": {},
     "looking up": {"_RULING_OUT": 1e12, "_GATHERING": 1e18},
     "ruling out": {"_RULING_OUT": 0, "_GATHERING": 1e12},
-    "giving up": {"_LEAST_WORK": 0, "_GATHERING": 1, "_RULING_OUT": 0.05},
+    "giving up": {"_LEAST_WORK": 0, "_SETTING_OUT": 0, "_GATHERING": 1, "_RULING_OUT": 0.05},
     "scanning": {"_LEAST_WORK": 1e12, "_MOST_PAIRS_SCANNED": 1e12},
     "gathering": {"_LEAST_WORK": 1e12, "_MOST_PAIRS_SCANNED": 0},
 }

@@ -34,6 +34,7 @@ Found = TypeVar("Found")
 # tables of 2 to 20 columns, and only choose between exact methods.
 _RULING_OUT, _GATHERING = 0.3, 12.0  # for each leaf of the table, and of the gathered rows
 _LEAST_SAVING = 0.05  # of gathering, in case the queries lie among the other rows
+_SETTING_OUT = 1000  # on a way, however soon it is given up
 _LEAST_WORK = 40  # of a query that walks the tree
 _MOST_PAIRS_SCANNED = 50_000  # without a tree above the gathered rows
 
@@ -82,16 +83,18 @@ class Filter:
 
     def _ways(self) -> Iterator[tuple[Searcher, float]]:
         """Those before gathering that are worth trying, each with its budget for a query."""
-        # Gathering saves only the work on the other rows, so it seldom pays if they are few.
+        # Gathering saves only the work on the other rows. The cube was tuned on the benchmark.
         others = 1 - self._allowed / self._whole.rows.count
-        gathering = _GATHERING * self._allowed / LANES / max(others, _LEAST_SAVING)
+        gathering = _GATHERING * self._allowed / LANES / max(others**3, _LEAST_SAVING)
         ruling_out = _RULING_OUT * self._whole.rows.count / LANES
-        if self._gathered or gathering < max(ruling_out, _LEAST_WORK * self._asked):
+        least = _LEAST_WORK * self._asked
+        if self._gathered or gathering < max(least, _SETTING_OUT):
             return
-        if not self._has_ruled_out and ruling_out > _LEAST_WORK * self._asked:
-            yield self._whole.looking_up(self.bits), ruling_out / self._asked
-        self._has_ruled_out = True
-        yield self._ruled_out, gathering / self._asked
+        if not self._has_ruled_out and (budget := min(ruling_out, gathering)) > least:
+            yield self._whole.looking_up(self.bits), budget / self._asked
+        if ruling_out < gathering:
+            self._has_ruled_out = True
+            yield self._ruled_out, gathering / self._asked
 
     @cached_property
     def _ruled_out(self) -> Searcher:
