@@ -37,6 +37,7 @@ SUITES = [
     "hierarchies",
     "matching",
     "cores",
+    "permanova",
     "corners",
     "estimators",
     "reading",

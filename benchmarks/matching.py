@@ -1,6 +1,5 @@
-"""Optimal matching and PERMANOVA."""
+"""Optimal matching."""
 
-import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import gowerkit as gk
@@ -46,29 +45,4 @@ def growth():
         }
 
 
-def permanova():
-    """PERMANOVA of three groups with 999 permutations. At 10,000 rows it is beside scikit-bio,
-    which is handed a ready matrix; at 200,000 it has `sqrt=True`."""
-    from skbio import DistanceMatrix
-    from skbio.stats.distance import permanova as peer
-
-    def ours(table, sqrt=False):
-        return gk.permanova(table, np.arange(len(table)) % 3, sqrt=sqrt, threads=THREADS)
-
-    for name in "diamonds", "flights":
-        table = tables.sample(tables.real(name), 10_000)
-        matrix = DistanceMatrix(gk.matrix(table, missing="average"), validate=False)
-        own, theirs = race(
-            lambda t=table: ours(t), lambda m=matrix: peer(m, np.arange(10_000) % 3), rounds=2
-        )
-        grown = [tables.grown(tables.real(name), rows) for rows in (200_000, 20_000)]
-        large, small = race(*(lambda t=t: ours(t, True) for t in grown), rounds=2)
-        yield {
-            "Table": name,
-            "10,000 rows": f"{seconds(own)}, {at_least(theirs / own, 15)} faster",
-            "200,000 rows": seconds(large),
-            "Over a tenth": at_most(large / small, 15),
-        }
-
-
-TABLES = [beside_scipy, growth, permanova]
+TABLES = [beside_scipy, growth]

@@ -22,7 +22,7 @@ JOBS = {
     "analysis.silhouettes": ("Silhouettes", "scikit-learn"),
     "findings.stability": ("Checking clusters", "R's fpc"),
     "analysis.maps": ("PCoA", "SciPy"),
-    "matching.permanova": ("PERMANOVA", "scikit-bio"),
+    "permanova.one_way": ("PERMANOVA", "scikit-bio"),
     "learning.predicting_time": ("Prediction", "scikit-learn's trees"),
     "learning.imputing_time": ("Filling gaps", "our own missForest"),
     "draws.drawing_time": ("Multiple imputation", "R's mice"),

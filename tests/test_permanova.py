@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +36,8 @@ def test_adonis2_and_betadisper(groups, sqrt, blocked):
 
 
 def sums_within(squares, groups, count):
-    shuffled = Permutations(groups, np.zeros(len(groups), int), 0).between(
-        0, count + 1, Scheduler(1)
-    )
+    batches = Permutations(groups, np.zeros(len(groups), int), count, 0).batches(Scheduler(1))
+    shuffled = np.concatenate([batch for batch, _ in batches])
     return np.array([(squares * (g[:, None] == g) / np.bincount(g)[g]).sum() for g in shuffled])
 
 
@@ -81,10 +81,38 @@ def test_strata_keep_a_confounder_from_making_a_difference():
 
 
 def test_tied_shuffles_count():
-    assert gk.permanova({"x": [0.1, 0.2, 0.8, 0.9]}, list("aabb"), 5999).p_value == pytest.approx(
-        1 / 3, abs=0.02
-    )
+    assert gk.permanova({"x": [0.1, 0.2, 0.8, 0.9]}, list("aabb")).p_value == 1 / 3
     assert gk.permanova({"x": [1] * 6}, list("aaabbb")).p_value == 1
+
+
+def test_a_small_design_is_exact_and_says_what_is_possible():
+    test = gk.permanova({"x": [1, 2, 3, 101, 102, 103]}, list("aaabbb"))
+    assert (test.p_value, test.exact, test.permutations) == (0.1, True, 19)
+    assert "no p-value smaller than 0.1 is possible" in test.verdict
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=6))
+def test_every_arrangement_within_strata_comes_once(rows):
+    strata, groups = np.array(sorted(rows, key=lambda row: row[0])).T.copy()
+    orders = [list(order) for order in permutations(range(len(rows)))]
+    expected = {tuple(groups[order]) for order in orders if (strata[order] == strata).all()}
+    ((found, _),) = Permutations(groups, strata, 9, 0).batches(Scheduler(1))
+    assert sorted(map(tuple, found)) == sorted(expected) and (found[0] == groups).all()
+
+
+def test_tuples_name_columns_and_strata_may_be_several(penguins):
+    table = penguins.dropna()
+    both = table["species"] + table["island"]
+    expected = gk.permanova(table.drop(columns=["species", "island"]), "year", 99, strata=both)
+    renamed = table.set_axis([("bird", name) for name in table], axis=1)
+    strata = [("bird", "species"), ("bird", "island")]
+    for found in (
+        gk.permanova(table, "year", 99, strata=["species", "island"]),
+        gk.permanova(renamed, ("bird", "year"), 99, strata=strata),
+    ):
+        assert found.to_dict() == expected.to_dict()
+    found = gk.permanova(renamed, terms=[("bird", "sex"), [("bird", "sex"), ("bird", "year")]])
+    assert found.terms["df"] == [1, 2]
 
 
 def test_unequal_spread_is_told_apart():
@@ -118,6 +146,7 @@ def test_groups_that_are_also_compared_get_a_warning(penguins):
         ("sight", {}, "no column 'sight'"),
         (list("aabb"), {"strata": [1, 2]}, "2 strata for 4 rows"),
         (list("aabb"), {"strata": [1, 1, 2, 2]}, "Each stratum holds one group"),
+        (list("aabb"), {"row_weights": [1, 2, 1, 1]}, "counts every row once"),
         (list("aabb"), {"permutations": 0}, "permutations must be"),
     ],
 )

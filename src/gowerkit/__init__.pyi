@@ -29,9 +29,11 @@ from .analysis.outliers.outliers import Outliers as Outliers
 from .analysis.outliers.outliers import Reasons as Reasons
 from .analysis.outliers.outliers import SuspectCells as SuspectCells
 from .analysis.outliers.outliers import outliers as outliers
+from .analysis.permanova.pairwise import Pairwise as Pairwise
 from .analysis.permanova.permanova import permanova as permanova
 from .analysis.permanova.results import Permanova as Permanova
 from .analysis.permanova.results import Spread as Spread
+from .analysis.permanova.results import Terms as Terms
 from .analysis.silhouettes import silhouette as silhouette
 from .columns import Binary as Binary
 from .columns import Circular as Circular

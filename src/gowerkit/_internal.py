@@ -9,6 +9,7 @@ from .analysis.imputation.settings import Settings
 from .analysis.learning.predictor import Predictor
 from .analysis.learning.targets import Target
 from .analysis.learning.voters import VoteRule
+from .analysis.permanova.formula import columns_in, parse_terms
 from .analysis.row_weights import read_row_weights, weight_column
 from .analysis.weighting import in_lightest
 from .columns.choice import SHORTHANDS, declared_kinds

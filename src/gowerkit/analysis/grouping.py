@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._util.distinct import distinct_rows
 from .._util.result_table import counted
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Integers
@@ -12,7 +13,7 @@ from ..metric.definition import Definition
 from ..metric.encoding import Values
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower
-from ..table import Table
+from ..table import Table, read_table
 from ..table.row_labels import read_labels, warn_of_order
 
 
@@ -28,6 +29,29 @@ def labels_beside(table: Table, given: Any, called: str) -> tuple[Integers, list
             "Give each one, or leave those rows out.",
         )
     return read_labels(table[given], table.rows, called)
+
+
+def groupings_in(table: Table, given: Any) -> list[Any]:
+    """One grouping, or the several in a list of columns' names or in a table of their own."""
+    if given is None or is_name(table, given):
+        return [] if given is None else [given]
+    if getattr(given, "ndim", 1) == 2 or hasattr(given, "columns"):
+        own = read_table(given)
+        return [own.raw(name) for name in own.names]
+    if not isinstance(given, list | tuple) or len(given) > len(table.names):
+        return [given]
+    known = [is_name(table, each) and each in table for each in given]
+    # As many as the rows may be labels that happen to be names, but then some would repeat.
+    are_names = (
+        any(known) if len(given) != table.rows else all(known) and len({*given}) == table.rows
+    )
+    return list(given) if are_names else [given]
+
+
+def strata_beside(table: Table, given: Any) -> Integers:
+    """A number from 0 for each combination of the groupings' labels."""
+    found = [labels_beside(table, each, "strata") for each in groupings_in(table, given)]
+    return distinct_rows([(codes, len(labels)) for codes, labels in found], table.rows)
 
 
 def prepare_beside(

@@ -1,12 +1,21 @@
 """What `permanova` returns."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..._util.result_table import ResultTable
-from ...engine.terms import Floats
+import numpy as np
+
+from ..._util.result_table import ResultTable, counted
+from ...engine.arrays import Floats
+from ...engine.scheduler import Progress, Scheduler
+from ...errors import check_count, listing
 from ...metric.gower import Gower
+from . import verdict
+from .anova import Effect, Partition, Study
+from .checks import Checks
+from .linear_model import Hypothesis
+from .pairwise import Pairwise, compare_pairs
+from .permutations import Significance
 
-_LEVEL = 0.05
 _MOST_SHOWN = 12
 
 
@@ -44,23 +53,62 @@ class Spread(ResultTable):
         self.distances, self.statistic, self.p_value = distances, statistic, p_value
 
 
-class Permanova(ResultTable):
-    """The result of `permanova`. It prints its two tests, and what they mean together.
+class Terms(ResultTable):
+    """A row for each term that was tested, as in the table of vegan's adonis2.
 
-    It has `to_pandas`, `to_polars` and `to_dict`, with the fields test, statistic, r2 and p_value.
+    It prints as a table, iterates as dicts, gives a column by ``[field]``, and has `to_pandas`,
+    `to_polars` and `to_dict`. The fields are term, df, sum_of_squares, r2, statistic and p_value.
+    The last two are NaN for a term that cannot be tested.
+
+    Examples
+    --------
+    >>> table = {"x": [0, 2, 4, 10], "dose": [1, 2, 3, 4]}
+    >>> gk.permanova(table, terms=["dose"]).terms
+    term  df  sum_of_squares      r2  statistic  p_value
+    dose   1           0.512  0.9143     21.333  0.08333
+    """
+
+    formats = {
+        "df": ",",
+        "sum_of_squares": ".5g",
+        "r2": ".4f",
+        "statistic": ".5g",
+        "p_value": ".4g",
+    }
+
+
+class Findings(NamedTuple):
+    partition: Partition
+    whole: Hypothesis  # that no term has an effect
+    tests: list[Hypothesis]  # a row of the table each
+    checks: dict[Hypothesis, Checks]
+    spread: Spread | None
+
+
+class Permanova(ResultTable):
+    """The result of `permanova`. It prints its tests, and what they mean together.
+
+    It has `to_pandas`, `to_polars` and `to_dict`. For `labels`, their fields are test, statistic,
+    r2 and p_value. For `terms`, they give the rows of `terms`, then the residual and the total.
 
     Attributes
     ----------
+    terms : Terms
     statistic : float
-        The pseudo-F.
+        The pseudo-F of the groups, or of all terms together.
     r2 : float
-        The share of the sum of squares that lies between the groups.
+        Their share of the sum of squares.
     p_value : float
-        The share of the shuffles, and of the groups as given, that reach the statistic.
-    spread : Spread
+        The share of the shuffles, and of the rows as given, that reach the statistic.
+    spread : Spread or None
+        Only for one grouping, whose groups can be shuffled within the strata.
+    rows : int
+        How many took part.
     permutations : int
+    exact : bool
+        Whether those were all the other arrangements that there are.
     verdict : str
-        Both tests in words, at the 5% level.
+        The tests in words, each at the 5% level.
     metric : Gower
         The metric that was used.
 
@@ -70,44 +118,114 @@ class Permanova(ResultTable):
     0.643
     """
 
-    formats = {"statistic": ".5g", "r2": ".4f", "p_value": ".4g"}
+    formats = Terms.formats
 
     def __init__(
-        self,
-        statistic: float,
-        r2: float,
-        p_value: float,
-        spread: Spread,
-        permutations: int,
-        metric: Gower,
+        self, study: Study, findings: Findings, metric: Gower, notes: list[str] | None
     ) -> None:
-        tests = (
-            ("groups differ", statistic, r2, p_value),
-            ("spreads differ", spread.statistic, None, spread.p_value),
+        """`notes` say how terms were read. Without them, it is laid out as a test of labels."""
+        partition, names, spread = findings.partition, study.design.names, findings.spread
+        whole = partition.effects[findings.whole]
+        self._study, self._notes, self.metric, self.spread = study, notes, metric, spread
+        self._tests = [
+            (names[t.tested[0]], partition.effects[t].significance) for t in findings.tests
+        ]
+        self._whole, self.rows = whole.significance, len(study.rows)
+        self.statistic, self.r2 = partition.statistic(whole), partition.r2(whole.sum_of_squares)
+        self.p_value, _, self.permutations, self.exact, _ = whole.significance
+        self.terms = Terms(
+            [_row(names[t.tested[0]], partition.effects[t], partition) for t in findings.tests]
         )
-        super().__init__([dict(zip(("test", *self.formats), test, strict=True)) for test in tests])
-        self.statistic, self.r2, self.p_value = statistic, r2, p_value
-        self.spread, self.permutations, self.metric = spread, permutations, metric
+        if spread is None:
+            self._sentences = verdict.for_terms(names, partition, findings.checks)
+        else:
+            self._sentences = [verdict.for_groups(self._whole, self.r2, spread.p_value)]
+        self.verdict = " ".join(self._sentences)
+        if notes is None and spread is not None:
+            tests = (
+                ("groups differ", self.statistic, self.r2, self.p_value),
+                ("spreads differ", spread.statistic, None, spread.p_value),
+            )
+            fields = "test", "statistic", "r2", "p_value"
+            super().__init__([dict(zip(fields, test, strict=True)) for test in tests])
+        else:
+            rest = {
+                "Residual": Effect(partition.residual_df, partition.residual, Significance()),
+                "Total": Effect(self.rows - 1, partition.total, Significance()),
+            }
+            last = [_row(*each, partition) | {"statistic": np.nan} for each in rest.items()]
+            super().__init__([*self.terms, *last])
 
-    @property
-    def verdict(self) -> str:
-        if (least := 1 / (self.permutations + 1)) > _LEVEL:
-            return f"With so few permutations no p-value can be below {least:.2g}."
-        uneven = self.spread.p_value <= _LEVEL
-        if self.p_value > _LEVEL:
-            found = "No difference between the groups' centres was found"
-            return found + (", but their spreads differ." if uneven else ".")
-        found = f"The groups differ, and account for {self.r2:.1%} of the variation."
-        return found + " Their spreads differ too, which can be the cause." * uneven
+    def pairwise(
+        self,
+        term: Any = None,
+        *,
+        adjust: str = "holm",
+        permutations: int | None = None,
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> Pairwise:
+        """Test each two groups on their own rows, within the strata and given the other terms.
+
+        A p-value also allows for curves in the effects of the terms that are numbers.
+
+        Parameters
+        ----------
+        term : a term's name, optional
+            Whose groups to compare; those of an interaction of labels are its cells. By default,
+            each main effect that is made of labels, unless it gives the strata.
+        adjust : {"holm", "bonferroni", "fdr", "none"}
+            How the p-values are adjusted, over all the pairs together. The first two limit the
+            chance of any false difference, and "fdr" the expected share of false ones.
+        permutations : int, optional
+            For each pair. By default, as many as were asked of `permanova`, or more if the pairs
+            are so many that none could then be found to differ.
+        threads, progress
+            As for `permanova`.
+
+        Returns
+        -------
+        Pairwise
+
+        Examples
+        --------
+        >>> x = [0, 1, 2, 3, 4, 1, 2, 3, 4, 5, 7, 8, 9, 9, 10]
+        >>> gk.permanova({"x": x}, list("aaaaabbbbbccccc")).pairwise().verdict
+        "These differ: 'a' and 'c'; 'b' and 'c'."
+        """
+        if permutations is not None:
+            permutations = check_count("permutations", permutations)
+        return compare_pairs(self._study, term, adjust, permutations, Scheduler(threads, progress))
 
     def _footer(self) -> list[str]:
-        widest = sorted(self.spread.means.items(), key=lambda item: -item[1])
-        shown = [f"{mean:.4g} for {group!r}" for group, mean in widest]
-        if len(shown) > _MOST_SHOWN:
-            shown[_MOST_SHOWN // 2 : -_MOST_SHOWN // 2] = ["..."]
-        groups, rows = len(self.spread), sum(self.spread["size"])
-        design = (
-            f"{rows:,} rows in {groups:,} groups; {groups - 1:,} and {rows - groups:,} degrees of "
-            f"freedom; {self.permutations:,} permutations."
-        )
-        return [design, f"Mean distance to the centre: {', '.join(shown)}.", self.verdict]
+        shuffles = counted(self.permutations, "permutation")
+        if self.exact:
+            shuffles = f"exact, from all {self.permutations + 1:,} arrangements"
+        design, lines = counted(self.rows, "row"), list(self._notes or ())
+        if self.spread is not None:
+            groups = len(self.spread)
+            freedom = f"{groups - 1:,} and {self.rows - groups:,} degrees of freedom"
+            design += f" in {groups:,} groups; {freedom}"
+            lines.append(f"Mean distance to the centre: {_widest_first(self.spread)}.")
+        if whole := [name for name, found in self._tests if found.of_strata]:
+            lines.append(f"Tested by shuffling whole strata: {listing(whole)}.")
+        return [f"{design}; {shuffles}.", *lines, *self._sentences]
+
+
+def _row(name: Any, effect: Effect, partition: Partition) -> dict[str, Any]:
+    return {
+        "term": name,
+        "df": effect.df,
+        "sum_of_squares": effect.sum_of_squares,
+        "r2": partition.r2(effect.sum_of_squares),
+        "statistic": partition.statistic(effect),
+        "p_value": effect.significance.p_value,
+    }
+
+
+def _widest_first(spread: Spread) -> str:
+    widest = sorted(spread.means.items(), key=lambda item: -item[1])
+    shown = [f"{mean:.4g} for {group!r}" for group, mean in widest]
+    if len(shown) > _MOST_SHOWN:
+        shown[_MOST_SHOWN // 2 : -_MOST_SHOWN // 2] = ["..."]
+    return ", ".join(shown)

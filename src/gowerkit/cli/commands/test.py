@@ -1,8 +1,9 @@
-"""Test whether the groups in a column differ in the other columns, by PERMANOVA.
+"""Test whether groups differ in the other columns, or which terms matter, by PERMANOVA.
 
 examples:
   gowerkit test penguins.csv species
   gowerkit test plots.csv treatment --strata site --permutations 9999 -o test.csv
+  gowerkit test penguins.csv --terms "species*sex" "factor(year)" --pairwise species
 """
 
 from argparse import ArgumentParser, Namespace
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 import gowerkit as gk
 
 from ...errors import GowerError
+from ..declarations import names_in
 from ..options import add_seed_option
 
 if TYPE_CHECKING:
@@ -20,10 +22,38 @@ _MANY_ROWS = 100_000
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s FILE COLUMN [options]"
-    parser.add_argument("labels", metavar="COLUMN", help="each row's group; it is not compared")
+    parser.usage = "%(prog)s FILE (COLUMN | --terms TERM...) [options]"
     parser.add_argument(
-        "--strata", metavar="COLUMN", help="shuffle only within these; not compared"
+        "labels", metavar="COLUMN", nargs="?", help="each row's group; it is not compared"
+    )
+    parser.add_argument(
+        "--terms",
+        metavar="TERM",
+        nargs="+",
+        action="extend",
+        help="instead of COLUMN: columns, a:b, a*b, a/b or factor(a); not compared",
+    )
+    parser.add_argument(
+        "--marginal", action="store_true", help="test each term given all others, not in order"
+    )
+    parser.add_argument(
+        "--strata",
+        metavar="COLUMNS",
+        action="append",
+        default=[],
+        help="shuffle only within these; not compared",
+    )
+    parser.add_argument(
+        "--pairwise",
+        metavar="TERM",
+        nargs="?",
+        const="",
+        help="give a test for each two groups instead, of this term or of all",
+    )
+    parser.add_argument(
+        "--adjust",
+        choices=["holm", "bonferroni", "fdr", "none"],
+        help="how --pairwise adjusts its p-values; default: holm",
     )
     parser.add_argument("--permutations", metavar="N", type=int, default=999, help="default: 999")
     parser.add_argument(
@@ -33,14 +63,22 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(job: "Job", options: Namespace) -> None:
+    from ..._internal import columns_in, parse_terms
     from ...io.writing import check_result_output, write_result_table
 
     check_result_output(options.output)
-    if options.target == options.labels:
+    if (options.labels is None) == (options.terms is None):
+        raise GowerError("Give either the COLUMN of each row's group, or --terms.")
+    if options.adjust and options.pairwise is None:
+        raise GowerError("--adjust is for the p-values of --pairwise. Add that, or leave it out.")
+    known = job.source.cells.columns
+    tested = columns_in(parse_terms(options.terms, known)) if options.terms else [options.labels]
+    strata = [name for text in options.strata for name in names_in(text, known)]
+    if options.target in tested:
         raise GowerError(
             "Weights learnt for the groups would make any groups differ. Leave out --target."
         )
-    job.set_apart([name for name in (options.labels, options.strata) if name])
+    job.set_apart([*map(str, tested), *strata])
     metric = job.metric_for_rows
     if job.rows > _MANY_ROWS and not options.sqrt:
         job.note("This takes time in the square of the rows; --sqrt does not.")
@@ -48,12 +86,19 @@ def run(job: "Job", options: Namespace) -> None:
         job.columns,
         options.labels,
         options.permutations,
-        strata=options.strata,
+        terms=options.terms,
+        marginal=options.marginal,
+        strata=strata or None,
         sqrt=options.sqrt,
         seed=options.seed,
         metric=metric,
         **job.execution,
     )
-    write_result_table(test, options.output)
-    if options.output not in (None, "-"):
+    result: gk.Permanova | gk.Pairwise = test
+    if options.pairwise is not None:
         job.note(test.verdict)
+        adjust = options.adjust or "holm"
+        result = test.pairwise(options.pairwise or None, adjust=adjust, **job.execution)
+    write_result_table(result, options.output)
+    if options.output not in (None, "-"):
+        job.note(result.verdict)

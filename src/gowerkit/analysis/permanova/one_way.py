@@ -1,4 +1,4 @@
-"""The pseudo-F of PERMANOVA, the F of the groups' dispersions, and their permutation p-values.
+"""For one grouping, the pseudo-F, the F of the groups' dispersions, and their p-values.
 
 Both follow from each row's sum of squared distances within its group. Anderson (2001), "A new
 method for non-parametric multivariate analysis of variance"; Anderson (2006), "Distance-based tests
@@ -11,53 +11,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.jit import kernel
-from ...engine.lanes import LANES
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers
 from ...sums import Sums
 from ...sums.columnwise import WIDEST
-from .permutations import Permutations
+from .permutations import Permutations, Significance
 from .within_group_sums import PAIR_COST, by_pairs, by_products
 
 _TIE = 2e-5  # of an F; it is well above the rounding of the shuffles' sums
-_MOST_BLOCKS, _CELLS_AT_ONCE = 16, 2**24  # bound the memory for a batch of permutations
 
 
-class FTests:
+class OneWay:
     """`sums` give the squares of the distances that are tested."""
 
     def __init__(
         self, sums: Sums, groups: Integers, shuffles: Permutations, scheduler: Scheduler
     ) -> None:
         self._sums, self._shuffles, self.sizes = sums, shuffles, np.bincount(groups)
-        count = len(self.sizes)
         within_sums, self._to_all = np.empty(sums.rows), np.zeros(sums.rows)
         for totals, _, members, places in sums.by_group(groups, scheduler):
             within_sums[members] = totals[members, places]
             self._to_all += totals.sum(axis=1)
-        ((within, spread),) = self._statistics(shuffles.between(0, 1, scheduler), within_sums[None])
-        self._total, freedom = self._to_all.mean() / 2, (sums.rows - count) / (count - 1)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            self.statistic = float((self._total - within) / within * freedom)
-        self.r2 = float(1 - within / self._total) if self._total else 0.0
+        ((within, spread),) = self._statistics(shuffles.groups[None], within_sums[None])
+        self.total, self.within = float(self._to_all.mean() / 2), float(within)
         self.to_centre, self.spread_statistic = within_sums, float(spread)
         self.spreads = np.bincount(groups, within_sums) / self.sizes
 
-    def p_values(self, count: int, scheduler: Scheduler) -> tuple[float, float]:
-        """For the groups' centres, and for their spreads.
+    def test(self, scheduler: Scheduler) -> tuple[Significance, float]:
+        """Of the groups' centres, and the p-value of their spreads.
 
         Each shuffle gets centres of its own. Shuffling the residuals about fixed centres, as vegan
         does, rejects far too often on labels and on small groups.
         """
-        rows, found = self._sums.rows, []
-        batches = spans(count + 1, LANES * min(_MOST_BLOCKS, _CELLS_AT_ONCE // LANES // rows + 1))
-        for stage, batch in zip(scheduler.stages(len(batches)), batches, strict=True):
-            found += self._of_shuffles(self._shuffles.between(*batch, stage), stage)
+        found = []
+        for shuffled, stage in self._shuffles.batches(scheduler):
+            found += self._of_shuffles(shuffled, stage)
         within, spreads = np.concatenate(found).T
-        tie = (within[0] * _TIE + 1e-12 * self._total) / rows
+        tie = (within[0] * _TIE + 1e-12 * self.total) / self._sums.rows
         reached = ~(spreads < spreads[0] - _TIE * (1 + spreads[0]))
         spread = np.nan if np.isnan(self.spread_statistic) else reached.mean()
-        return float(np.mean(within <= within[0] + tie)), float(spread)
+        centres = within <= within[0] + tie, within <= within.min() + tie
+        return self._shuffles.significance(*centres), float(spread)
 
     def _of_shuffles(self, shuffled: NDArray[Any], scheduler: Scheduler) -> list[Floats]:
         sums, count = self._sums, len(self.sizes)
