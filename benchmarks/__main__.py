@@ -23,6 +23,7 @@ SUITES = [
     "draws",
     "clusters",
     "findings",
+    "row_weights",
     "outliers",
     "drift",
     "leaks",

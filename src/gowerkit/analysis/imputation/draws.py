@@ -2,7 +2,7 @@
 
 See Little (1988) for the matching, and van Buuren and Groothuis-Oudshoorn (2011) for the chain.
 Each step uses a bootstrap sample of the donors, so that the draws also carry the uncertainty of
-the regression. With row weights, that sample is then resampled in proportion to them, so that the
+the regression. With row weights, that sample is then thinned in proportion to them, so that the
 donors are like the population while the uncertainty remains that of the rows.
 """
 
@@ -20,7 +20,6 @@ from ...metric.definition import Definition
 from ...metric.encoding import weighed_copy
 from ...neighbors.searcher import Searcher
 from ...table import Name
-from ..weighting import resampled
 from .donors import Donors
 from .encoded import Encoded, Fills, Request
 from .mean_matching import match
@@ -118,9 +117,7 @@ class Draws:
         donors, random = self._donors(name), self._random
         sample = drawn = _bootstrap(pool_strata[donors.rows], random)
         if donors.weights is not None:
-            sample = drawn[
-                _by_weight(pool_strata[donors.rows[drawn]], donors.weights[drawn], random)
-            ]
+            sample = _by_weight(drawn, pool_strata[donors.rows], donors.weights, random)
         giving = donors.rows[sample]
         k = min(len(sample), self._settings.k or (_CLOSEST if self._design else PLAIN_K))
         is_stratified = bool(strata.any() or pool_strata.any())
@@ -179,12 +176,20 @@ def _bootstrap(strata: Integers, random: np.random.Generator) -> Integers:
     return np.asarray(order[random.integers(ends - sizes[strata[order]], ends)])
 
 
-def _by_weight(strata: Integers, weights: Floats, random: np.random.Generator) -> Integers:
-    """As many places in each stratum as before, in proportion to their weights."""
-    order = np.argsort(strata, kind="stable")
-    own, weights = strata[order], weights[order]
-    means = np.bincount(own, weights)[own] / np.bincount(own)[own]
-    return order[resampled(weights / means, len(order), random.random())]
+def _by_weight(
+    drawn: Integers, strata: Integers, weights: Floats, random: np.random.Generator
+) -> Integers:
+    """Systematic resampling, in which a donor of its stratum's typical weight is kept once.
+
+    Light donors must be left out: more copies of the heavy would not make those closer.
+    """
+    donors, copies = np.unique(drawn, return_counts=True)
+    order = np.lexsort((random.random(len(donors)), strata[donors]))
+    donors, copies = donors[order], copies[order]
+    own, weights = strata[donors], weights[donors]
+    typical = np.bincount(own, weights**2)[own] / np.bincount(own, weights)[own]
+    ends = np.floor(np.cumsum(weights / typical) + random.random()).astype(np.intp)
+    return donors.repeat(copies * np.diff(ends, prepend=0))
 
 
 def _with_tie_break(terms: list[Term], rows: Integers, random: np.random.Generator) -> list[Term]:

@@ -11,7 +11,7 @@ from ....engine.terms import Floats, Integers
 from ....errors import GowerError, check_count
 from ....metric.gower import definition_of
 from ....table import read_table
-from ...weighting import by_priority, effective_rows, in_lightest
+from ...weighting import by_priority, in_lightest, thinned
 from ..latent.sample import Sample
 from ..method import Data
 from ..methods import METHODS
@@ -124,7 +124,7 @@ def assess(
 
 
 def _like_the_population(weights: Floats, random: np.random.Generator) -> Integers:
-    """Different rows, drawn in proportion to their weights: as many as the weighted rows are worth.
-    The tests for groups hold for such a sample, as they would not for one with copies."""
-    count = max(round(effective_rows(weights)), _FEWEST_TESTED_ROWS)
+    """Different rows, drawn in proportion to their weights. The tests for groups hold for such a
+    sample. They would not for one with copies, or one so large that light rows must fill it."""
+    count = max(len(thinned(weights)), _FEWEST_TESTED_ROWS)
     return np.sort(by_priority(weights, random)[0][:count])
