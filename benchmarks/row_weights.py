@@ -91,8 +91,8 @@ def designs(score, random):
 
 def certainty():
     """20 tables of 1,000 rows and six numbers for each entry: one continuum, or three groups that
-    lie 4 standard deviations apart. The entries count the verdicts "groups", and the tables in which
-    the default method chose three clusters; then give HDBSCAN's mean number of clusters of 15."""
+    lie 4 standard deviations apart. The entries count the verdicts "groups", and the tables in
+    which the default method chose 3 clusters; then give HDBSCAN's mean number of clusters."""
     counts = {}
     for seed in range(REPEATS):
         random = np.random.default_rng(seed)

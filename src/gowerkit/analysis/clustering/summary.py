@@ -215,7 +215,8 @@ def _numbers(
         own = groups.distribution(values, rows)
         cells.append(_median(column, own))
         if len(own.ordered) and (rest := np.delete(known, at + 1).sum()):
-            place = np.average(np.add(*whole.around(own.ordered)), weights=np.diff(own.below))
+            shares = np.diff(own.below) / own.total
+            place = np.sum(np.add(*whole.around(own.ordered)) * shares)
             effects[at] = np.clip((place - whole.total) / rest, -1, 1)
     yield _Line("median", cells, effects, is_share=False)
     middle = whole.middle()[0]
