@@ -37,6 +37,7 @@ SUITES = [
     "analysis",
     "hierarchies",
     "matching",
+    "studies",
     "cores",
     "permanova",
     "corners",

@@ -25,6 +25,7 @@ PACKAGES = {
     "stackoverflow": "modeldata",
     "cells": "modeldata",
     "CPS1988": "AER",
+    "lalonde": "MatchIt",
     "OJ": "ISLR",
     "penguins": "palmerpenguins",
 }

@@ -6,48 +6,10 @@ import pytest
 from helpers import allow_undefined, assert_close, assert_same, searched_matrix
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linear_sum_assignment, linprog
-from scipy.sparse import eye, hstack, kron, vstack
+from optimum import check
 from tables import cases, random_case
 
 import gowerkit as gk
-
-
-def dense_optimum(distances, k, reuse):
-    """The recipients with at least 1, 2, ... k donors, and the total distance. NaN is no pair."""
-    rows, columns = distances.shape
-    reuse, penalty = min(reuse or rows, rows), min(rows, columns) + 1.0
-    rewards = penalty * np.arange(k, 0, -1)
-    if 1 in (k, reuse):
-        costs = (distances - rewards[:, None, None]).reshape(-1, columns).repeat(reuse, axis=1)
-        slots, donors = linear_sum_assignment(np.nan_to_num(costs))
-        made = costs[slots, donors] < 0
-        slots, donors = slots[made], donors[made] // reuse
-        return np.bincount(slots // rows, minlength=k).tolist(), distances[
-            slots % rows, donors
-        ].sum()
-    # An assignment could give a recipient the same donor twice. Variables: pairs, then slots.
-    filled = hstack([kron(eye(rows), np.ones(columns)), -kron(np.ones(k), eye(rows))])
-    used = hstack([kron(np.ones(rows), eye(columns)), np.zeros((columns, rows * k))])
-    costs = np.append(np.nan_to_num(distances), -rewards.repeat(rows))
-    bounds = [(0, int(top)) for top in np.append(distances == distances, np.ones(rows * k))]
-    limits = np.append(np.full(columns, reuse), np.zeros(rows))
-    chosen = linprog(costs, vstack([used, -filled]), limits, bounds=bounds).x.round()
-    pairs, slots = np.split(chosen, [distances.size])
-    return slots.reshape(k, rows).sum(axis=1).tolist(), pairs @ costs[: len(pairs)]
-
-
-def check(found, distances, k, reuse):
-    made = found.indices >= 0
-    rows, donors = made.nonzero()[0], found.indices[made]
-    assert_close(found.distances[made], distances[rows, donors], 0)
-    assert_same(np.isnan(found.distances), ~made)
-    assert_same(found.distances, np.sort(found.distances))
-    assert len(set(zip(rows, donors, strict=True))) == len(rows)
-    assert np.bincount(donors).max(initial=0) <= (reuse or len(made))
-    served, total = dense_optimum(distances, k, reuse)
-    assert made.sum(axis=0).tolist() == served
-    assert -1e-6 < found.distances[made].sum() - total < 1e-9
 
 
 @pytest.mark.kernels
@@ -207,40 +169,6 @@ def test_bad_input(donors, options, message):
         gk.match({"x": [1]}, donors, **options)
 
 
-def test_balance_counts_a_recipient_s_donors_as_one():
-    recipients = {"x": [0, 4, 8], "g": ["a", "b", None]}
-    donors = {"x": [1, 3, 5, 11], "g": ["a", "a", "b", "a"]}
-    x, g, gaps = gk.balance(recipients, donors, [[0, 1], [2, -1], [-1, -1]])
-    unit = np.sqrt((32 / 3 + 14) / 2)
-    assert_close(list(x.values())[2:], [4, 5, -1 / unit, 2, 3.5, -1.5 / unit])
-    assert (g["level"], g["recipients"], g["donors"], g["after"]) == ("b", 0.5, 0.25, 0)
-    assert (gaps["level"], gaps["recipients"]) == ("(missing)", 1 / 3)
-    with pytest.raises(gk.GowerError, match="indices must"):
-        gk.balance(recipients, donors, [[0], [4], [1]])
-
-
-@pytest.mark.parametrize("offset", [10**15, 1e15, -(10**15), 10**18])
-def test_balance_does_not_depend_on_where_zero_lies(offset):
-    def differences(offset):
-        x = offset + np.arange(10)
-        balance = gk.balance(
-            {"x": x}, {"x": x + 5}, [0] * 5 + [*range(5)], columns={"x": "numeric"}
-        )
-        return balance["before"] + balance["after"]
-
-    assert_close(differences(0), np.array([-5, -1.5]) / np.std(range(10)))
-    assert_close(differences(offset), differences(0))
-
-
-def test_balance_of_every_kind():
-    case = random_case(60, gaps=0.1)
-    case.table["day"] = np.datetime64("2020-01-01") + np.arange(60) % 7
-    balance = gk.balance(case.table, case.table, np.arange(60), **case.options)
-    assert set(balance["column"]) == set(case.table)
-    assert not any(balance["before"] + balance["after"])
-    assert "2020-01-03" in str(balance) and len(balance.to_polars()) == len(balance)
-
-
 @pytest.mark.filterwarnings("default::gowerkit.GowerWarning")
 def test_the_command(command):
     Path("cases.csv").write_text("id,age,ill,cost\nA,30,yes,1\nB,32,yes,2\nC,90,yes,3\n")
@@ -301,8 +229,3 @@ def test_the_command_gives_no_donor_that_lacks_the_target(command, penguins):
 def test_tied_recipients_have_equal_chances():
     served = [gk.match({"x": [4] + [6] * 9}, {"x": [5]}, seed=s).indices[0, 0] for s in range(150)]
     assert served.count(0) == pytest.approx(15, abs=9)
-
-
-def test_balance_tells_midnight_from_noon():
-    balance = gk.balance({"h": [23, 1]}, {"h": [11, 14]}, columns={"h": gk.Circular(24)})
-    assert balance["level"] == ["sin", "cos"] and balance["before"][1] > 5

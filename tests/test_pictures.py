@@ -74,3 +74,12 @@ def test_the_report_is_whole_and_keeps_users_text_as_text(command, penguins):
 def test_a_report_on_almost_nothing(command, values):
     pd.DataFrame({"x": values}).to_csv("a.csv", index=False)
     assert f"{len(values)} rows, compared on 1 column" in command("report a.csv")[0]
+
+
+def test_the_balance_shows_the_largest_differences_first(ax):
+    cases, controls = {"x": [0, 2], "y": [0, 2]}, {"x": [0, 2, 1], "y": [0, 2, 10]}
+    plot.balance(gk.balance(cases, controls, [[0], [1]]), ax)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["y", "x"]
+    assert_close([line.get_xdata() for line in ax.lines[:2]], [[3 / np.sqrt(2), 0], [0, 0]])
+    with pytest.raises(gk.GowerError, match="Nothing was matched"):
+        plot.balance(gk.balance(cases, controls))

@@ -21,8 +21,8 @@ from .analysis.learning.fit import fit as fit
 from .analysis.learning.predictor import Votes as Votes
 from .analysis.matching.balance import Balance as Balance
 from .analysis.matching.balance import balance as balance
-from .analysis.matching.match import Matching as Matching
 from .analysis.matching.match import match as match
+from .analysis.matching.result import Matching as Matching
 from .analysis.operator import operator as operator
 from .analysis.outliers.outliers import OddRows as OddRows
 from .analysis.outliers.outliers import Outliers as Outliers

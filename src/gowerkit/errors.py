@@ -153,7 +153,7 @@ def refusal_of_row_weights(subject: str) -> list[Part]:
         f"{subject} counts every row once, and takes no ",
         Option("row_weights"),
         ". Leave that out, and ignore the column that holds them. Row weights work in clustering, "
-        "silhouettes, the report, principal coordinates, prediction and imputation.",
+        "silhouettes, the report, principal coordinates, prediction, imputation and matching.",
     ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import gowerkit as gk
 
-from . import Clustering, Embedding, Explanation, Gower
+from . import Balance, Clustering, Embedding, Explanation, Gower
 from ._internal import checked_merges, job_metric, read_labels, read_table
 from ._util.result_table import cell_text
 from ._util.sampling import fixed_generator
@@ -23,7 +23,16 @@ with needing("plot"):
     from matplotlib.patheffects import withStroke
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-__all__ = ["dendrogram", "embedding", "explanation", "matrix", "scores", "shares", "silhouettes"]
+__all__ = [
+    "balance",
+    "dendrogram",
+    "embedding",
+    "explanation",
+    "matrix",
+    "scores",
+    "shares",
+    "silhouettes",
+]
 
 _INK, _FAINT = "#35618f", "#8a8f98"
 _MOST_BARS, _MOST_NAMED, _MOST_POINTS, _MOST_PIXELS = 20, 20, 20_000, 600
@@ -330,6 +339,45 @@ def dendrogram(
         )
     ax.set(xlabel="Height", xlim=(0, 1.03 * merges[:, 2].max() or 1), ylim=(len(tips) - 0.4, -0.6))
     ax.spines["left"].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def balance(result: Balance, ax: Axes | None = None) -> Axes:
+    """The standardised differences before and after matching, of the 20 largest at most.
+
+    Parameters
+    ----------
+    result : Balance
+        From `gowerkit.balance`, with a matching.
+    ax : Axes, optional
+        To draw on; by default a new figure's.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gowerkit import plot
+    >>> cases, controls = {"age": [30, 40]}, {"age": [29, 41, 80]}
+    >>> ax = plot.balance(gk.balance(cases, controls, gk.match(cases, controls)))
+    """
+    if "after" not in result.to_dict():
+        raise GowerError("Nothing was matched. Give gowerkit.balance the result of match too.")
+    names = [
+        _short(row["column"]) + ("" if row["level"] is None else f": {_short(row['level'], 12)}")
+        for row in result
+    ]
+    before, after = np.abs([result["before"], result["after"]])
+    order, ax = np.argsort(-np.fmax(before, after), kind="stable")[:_MOST_BARS], _axes(ax)
+    places = range(len(order))
+    ax.plot(before[order], places, "o", color=_FAINT, fillstyle="none", label="Before matching")
+    ax.plot(after[order], places, "o", color=_INK, label="After")
+    ax.axvline(0.1, color="black", linewidth=1, linestyle="--")
+    ax.set_yticks(places, [names[at] for at in order], **_AS_TEXT)
+    ax.set(xlabel="Difference in standard deviations (dashed: 0.1)", ylim=(len(order) - 0.4, -0.6))
+    ax.legend(frameon=False, loc="lower right")
     ax.tick_params(axis="y", length=0)
     return ax
 

@@ -64,9 +64,12 @@ def _refinements(options: Namespace, names: Collection[str]) -> Iterator[tuple[s
     """For each option that sets one field of a kind: the column, that kind, and the field."""
     makers: dict[str, tuple[str, Callable[[str, str], Kind]]] = {
         "levels": ("levels", lambda _, text: Ordinal(names_in(text, ()))),
-        "range": ("range", lambda at, text: Numeric(text if text == "iqr" else _size(at, text))),
+        "range": (
+            "range",
+            lambda at, text: Numeric(text if text == "iqr" else read_size(at, text)),
+        ),
         "present": ("present", lambda _, text: Binary(asymmetric=True, present=text)),
-        "period": ("period", lambda at, text: Circular(_size(at, text))),
+        "period": ("period", lambda at, text: Circular(read_size(at, text))),
         "tags": ("separator", lambda _, text: Tags(text)),
         "shares": ("columns", lambda _, text: Shares(names_in(text, names))),
     }
@@ -75,7 +78,7 @@ def _refinements(options: Namespace, names: Collection[str]) -> Iterator[tuple[s
             yield name, make(f"--{option} {name}", text), field
 
 
-def _size(option: str, text: str) -> float | dt.timedelta:
+def read_size(option: str, text: str) -> float | dt.timedelta:
     if duration := re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([smhdw])", text):
         return dt.timedelta(**{_DURATIONS[duration[2]]: float(duration[1])})
     return _number(option, text)

@@ -13,7 +13,10 @@ from .._internal import Table
 from .._util.result_table import counted
 from ..errors import GowerError, listing
 from ..io.cells.gaps import SPELLINGS, without
+from ..io.cells.spelling import as_written
 from ..io.source import UNNAMED, UNNAMED_INDEXES, Source
+from ..io.writing import writer_for
+from .declarations import read_size
 from .job import Job, sources_of
 from .results import require_free, rows_as_given
 
@@ -21,11 +24,36 @@ from .results import require_free, rows_as_given
 class MatchingJob(Job):
     """FILE holds the recipients."""
 
+    def set_apart(self, names: list[str]) -> None:
+        """Row weights may be the donors' alone."""
+        super().set_apart([name for name in names if name in self.source.cells])
+
+    @cached_property
+    def _calipers(self) -> dict[str | None, Any]:
+        calipers: dict[str | None, Any] = {}
+        for name, text in self.options.caliper:
+            if name in calipers:
+                raise GowerError(f"--caliper limits {name or 'the distance'} twice. Keep one.")
+            calipers[name] = read_size(f"--caliper {name or ''}".strip(), text)
+        return calipers
+
+    @cached_property
+    def _always_typed(self) -> list[str]:
+        """The columns that restrict the pairs, whether or not they are compared."""
+        names = [*self.by, *filter(None, self._calipers)]
+        self.source.require(names)
+        return names
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        return self.inputs.typed(self._kinds, [*self._always_typed, *self._apart], self.saved)
+
     @cached_property
     def _donor_source(self) -> Source:
         self.messages.locators["recipients"] = self.source.locate
         source = self.inputs.open(self.options.donors, "donors")
-        source.require(name for name in (self.options.donor_id, self.options.target) if name)
+        options = self.options
+        source.require(filter(None, (options.donor_id, options.target, options.row_weights)))
         return source
 
     @cached_property
@@ -47,15 +75,17 @@ class MatchingJob(Job):
     def _kinds(self) -> Mapping[Any, gk.Kind | None]:
         """Columns that the donors lack need no types, and those that name donors are no data."""
         donors = self._donor_source
-        donors.require(self.by)
+        donors.require(self._always_typed)
         shared = set(donors.cells.columns) - {*donors.index, self.options.donor_id}
         unread = (name for name in self.source.cells.columns if name not in shared)
         return dict.fromkeys(unread) | dict(super()._kinds)
 
     @cached_property
     def _donor_table(self) -> pl.DataFrame:
-        used = {name for name in self.table.columns if self._kinds.get(name, True)} | set(self.by)
-        unread = set(self._donor_source.cells.columns) - {self.options.target}
+        used = {name for name in self.table.columns if self._kinds.get(name, True)}
+        used.update(self._always_typed)
+        unread = set(self._donor_source.cells.columns)
+        unread -= {self.options.target, self.options.row_weights}
         table = self.inputs.typed_like(self._donor_source, self.table, used, unread)
         self._others.append(table)
         return table
@@ -87,8 +117,9 @@ class MatchingJob(Job):
             self.donors,
             options.k,
             reuse=options.reuse,
-            caliper=options.caliper,
+            caliper=self._calipers,
             by=self.by or None,
+            row_weights=options.row_weights,
             seed=options.seed,
             **fitting,
             **self.execution,
@@ -96,7 +127,7 @@ class MatchingJob(Job):
 
     def added_columns(self) -> dict[str, str]:
         """The name in the output of each of the donors' columns that was not compared."""
-        source, prefix = self._donor_source, self.options.column
+        source, prefix = self._donor_source, self.options.column or "donor"
         compared = sources_of(self.metric, weighed=True)
         left_out = {*compared, *self.by, self.options.donor_id or self.options.id}
         left_out |= {UNNAMED, *UNNAMED_INDEXES} & set(source.index)
@@ -120,7 +151,7 @@ class MatchingJob(Job):
         shown = found.indices >= 0
         shown[:, 0] = True
         positions = pl.Series(found.indices[shown]).replace(-1, None)
-        source, prefix = self._donor_source, self.options.column
+        source, prefix = self._donor_source, self.options.column or "donor"
         donors = rows_as_given(self, source, self._donor_table, self._donor_table)
         reading = self.inputs.reading
         for name in added:
@@ -135,3 +166,12 @@ class MatchingJob(Job):
             pl.Series(f"{prefix}_distance", found.distances[shown], nan_to_null=True),
             *(donors[old].gather(positions).alias(new) for old, new in added.items()),
         )
+
+    def matched_rows(self, found: gk.Matching) -> Any:
+        """Both files' matched rows, one below the other."""
+        is_text, prefix = writer_for(self.options.matched).is_text, self.options.column or "match"
+        files = (self.source, self.table), (self._donor_source, self._donor_table)
+        for source, _ in files:
+            require_free(source, (f"{prefix}_{n}" for n in ("pair", "recipient", "row", "weight")))
+        ours, theirs = (as_written(source, table, table, is_text) for source, table in files)
+        return found.table(ours, theirs, once=self.options.once, prefix=prefix)

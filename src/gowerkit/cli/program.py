@@ -77,7 +77,8 @@ def _run(options: argparse.Namespace, messages: Messages) -> bool:
         return False
     from .job import Job
 
-    return bool(options.command.run(Job(options, messages), options))
+    job = getattr(options.command, "make_job", Job)(options, messages)
+    return bool(options.command.run(job, options))
 
 
 class _Terminated(KeyboardInterrupt):

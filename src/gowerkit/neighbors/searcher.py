@@ -1,5 +1,6 @@
 """Exact searches among encoded rows, for `Index` and for every job that needs neighbours."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -29,6 +30,7 @@ class Searcher:
     """Rows match only within their stratum, and a row with no value matches none.
 
     `asked` is the number of queries to come, if that is known. A `gpu` scans, and needs no tree.
+    The terms of `also_split_by` shape the tree, and add nothing to a distance.
     """
 
     def __init__(
@@ -38,6 +40,7 @@ class Searcher:
         strata: Floats | None = None,
         asked: int | None = None,
         gpu: bool = False,
+        also_split_by: Sequence[Term] = (),
     ) -> None:
         self._gpu = gpu
         rows = terms[0].rows
@@ -48,7 +51,8 @@ class Searcher:
         )
         strata, split = _without_blanks(terms, strata), split and not gpu
         self._indexed_terms = high_cardinality_terms(terms) if split else []
-        self.rows = arrange(terms, strata, self._split_by(terms) if split else None, scheduler)
+        split_by = [*self._split_by(terms), *also_split_by] if split else None
+        self.rows = arrange(terms, strata, split_by, scheduler)
         self.tree = self._pruning_tree = build_tree(self.rows, scheduler)
         self._inverted = [
             InvertedIndex.of(terms, at, strata, scheduler) for at in self._indexed_terms

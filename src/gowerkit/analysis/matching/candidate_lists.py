@@ -28,18 +28,20 @@ class CandidateLists(NamedTuple):
     lower_bounds: Floats
 
     @classmethod
-    def of(
-        cls, donors: Integers, distances: Floats, caliper: float, demand: int
-    ) -> "CandidateLists":
-        """From each recipient's nearest donors in order. A great `demand` needs long lists."""
-        (count, given), allowed = donors.shape, distances <= caliper
-        width = max(WIDTH, given, min(WIDEST, _MOST_CELLS // count, 2 * math.isqrt(demand)))
-        shape, lower_bounds = (count, width), np.where(allowed, distances, np.inf)[:, -1]
-        self = cls(
-            np.empty(shape, np.int32), np.empty(shape), allowed.sum(axis=1), lower_bounds.copy()
+    def empty(cls, count: int, shortest: int, demand: int) -> "CandidateLists":
+        """A great `demand` needs long lists."""
+        width = max(WIDTH, shortest, min(WIDEST, _MOST_CELLS // count, 2 * math.isqrt(demand)))
+        shape = count, width
+        return cls(
+            np.empty(shape, np.int32), np.empty(shape), np.zeros(count, np.int64), np.zeros(count)
         )
-        self.donors[:, :given], self.distances[:, :given] = donors, distances
-        return self
+
+    def fill(self, rows: slice, donors: Integers, distances: Floats, caliper: float) -> None:
+        """With some recipients' nearest donors, in order."""
+        given, allowed = donors.shape[1], distances <= caliper
+        self.donors[rows, :given], self.distances[rows, :given] = donors, distances
+        self.sizes[rows] = allowed.sum(axis=1)
+        self.lower_bounds[rows] = np.where(allowed[:, -1], distances[:, -1], np.inf)
 
 
 @helper

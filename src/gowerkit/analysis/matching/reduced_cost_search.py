@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from ..._util.distinct import MIXER
 from ...engine.jit import helper, inline
 from ...engine.kernel import score
-from ...engine.lanes import LANES, least, load, lowest_bit, spread, store, to_bits
-from ...engine.terms import Floats
+from ...engine.lanes import LANES, least, load, lowest_bit, magnitude, spread, store, to_bits
+from ...engine.terms import Floats, Integers, Term
 from ...neighbors.bounds import unpack_panel
 from ...neighbors.eligibility import eligible
 from ...neighbors.heaps import NO_ROW, Heaps, empty_heaps, replace_worst
-from ...neighbors.tasks import make_search
 from ...neighbors.traversal import Scratch, Search, node_bounds
 from ...neighbors.tree import Arranged, Tree
 from .candidate_lists import WIDEST
@@ -23,11 +22,37 @@ from .network import DONOR, NONE, RECIPIENT, Network, capacity
 _FEW_LEAVES = 4  # are scored in less time than their bounds would take; a rule of thumb
 
 
+class ColumnLimits(NamedTuple):
+    """The columns that have calipers. A gap is within none."""
+
+    widths: Floats
+    recipients: Floats  # [column, recipient]
+    donors: Floats  # [column, place]
+    lows: Floats  # [column, node of the tree]
+    highs: Floats
+
+    @classmethod
+    def of(
+        cls, recipients: list[Term], donors: list[Term], table: Arranged, tree: Tree
+    ) -> "ColumnLimits":
+        ours = np.empty((len(donors), recipients[0].rows if donors else 0))
+        theirs = np.full((len(donors), len(table.rows.positions)), np.nan)
+        lows, highs = np.empty((2, len(donors), len(tree.nodes)))
+        spans = np.column_stack((tree.nodes["first_leaf"], tree.nodes["last_leaf"] + 1)).ravel()
+        for at, (own, other) in enumerate(zip(recipients, donors, strict=True)):
+            ours[at], theirs[at, table.places] = own.planes[0], other.planes[0]
+            for extreme, ends in (np.fmin, lows), (np.fmax, highs):
+                leaves = extreme.reduce(theirs[at].reshape(-1, LANES), axis=1)
+                ends[at] = extreme.reduceat(np.append(leaves, np.nan), spans)[::2]
+        return cls(np.array([term.cap for term in donors], float), ours, theirs, lows, highs)
+
+
 class ReducedCostSearch(NamedTuple):
-    search: Search  # its radius is the caliper
-    scratch: Scratch
+    search: Search  # its radius is the overall caliper
+    limits: ColumnLimits
     places: NDArray[np.intp]  # of the recipients among the queries
     salt: int
+    scratch: Scratch
     least_prices: Floats  # under each node of the tree, when it was last seen
     saturated: NDArray[np.bool_]  # the donors whose pair with this recipient is at its capacity
     found: Heaps  # costs and donors
@@ -35,16 +60,16 @@ class ReducedCostSearch(NamedTuple):
 
     @classmethod
     def of(
-        cls, recipients: Arranged, donors: Arranged, tree: Tree, caliper: float, salt: int
+        cls, search: Search, limits: ColumnLimits, places: Integers, salt: int
     ) -> "ReducedCostSearch":
-        tree = tree._replace(postings=None)
-        search, room = make_search(recipients, donors, tree, caliper), len(donors.rows.positions)
+        room = len(search.table.positions)
         return cls(
             search,
-            Scratch.empty(len(search.bound_terms)),
-            np.asarray(recipients.places),
+            limits,
+            np.asarray(places),
             salt,
-            np.zeros(len(tree.nodes)),
+            Scratch.empty(len(search.bound_terms)),
+            np.zeros(len(search.tree.nodes)),
             np.zeros(room, bool),
             empty_heaps(np.array([0, max(WIDEST + 1, room)])),
             np.empty(room),
@@ -99,6 +124,8 @@ def find_cheapest(
         # Chance orders equal children, so that recipients do not crowd round the same tied donors.
         swapped = hash_uniform(pricing.salt, recipient, at) < 0.5
         for child in (node.left, node.right) if swapped else (node.right, node.left):
+            if not _may_hold(pricing.limits, recipient - network.first_recipient, child):
+                continue
             store(bounds, 0, node_bounds(search, scratch.panel_values, place // LANES, child))
             if bounds[place % LANES] <= search.radius:
                 cost = bounds[place % LANES] + pricing.least_prices[child]
@@ -135,6 +162,7 @@ def _scan(
         if wanted:
             wanted &= to_bits(distances <= search.radius)
             wanted &= eligible(search.queries, place, search.table, leaf, False)
+            wanted &= _within(pricing.limits, recipient - network.first_recipient, leaf)
             store(pricing.distances, first, distances)
         while wanted:
             donor = first + lowest_bit(wanted)
@@ -146,6 +174,26 @@ def _scan(
                 if cost < found.distances[0]:
                     replace_worst(found, 0, count, cost, donor)
     return float(least(lowest))
+
+
+@inline
+def _may_hold(limits: ColumnLimits, row: int, node: int) -> bool:
+    for column in range(len(limits.widths)):
+        value, width = limits.recipients[column, row], limits.widths[column]
+        if not max(limits.lows[column, node] - value, value - limits.highs[column, node]) <= width:
+            return False
+    return True
+
+
+@inline
+def _within(limits: ColumnLimits, row: int, leaf: int) -> int:
+    """A bit for each donor of the leaf that is within the columns' calipers."""
+    donors = -1
+    for column in range(len(limits.widths)):
+        values = load(limits.donors, column * limits.donors.shape[1] + leaf * LANES)
+        gaps = magnitude(values - limits.recipients[column, row])
+        donors &= to_bits(gaps <= limits.widths[column])
+    return donors
 
 
 @helper

@@ -1,7 +1,10 @@
 """One metric for two tables: which of their columns it compares, and with what weights."""
 
+from typing import Any
+
 from ...columns.choice import Declared, declared_kinds
 from ...engine.scheduler import Scheduler
+from ...engine.terms import Floats
 from ...errors import GowerError, GowerNote, Option, Part, declaration, listing, warn
 from ...meanings.doubts import plain_kind
 from ...metric.definition import Definition
@@ -9,7 +12,9 @@ from ...metric.encoding import Values
 from ...metric.fitting import Options, named_in, prepare_formula
 from ...metric.gower import Gower
 from ...table import Name, Table
+from ..grouping import is_name
 from ..learning.fit import fit
+from ..row_weights import read_row_weights, warn_if_compared
 from .column_checks import refuse_near_names, why_uninformative
 
 
@@ -19,6 +24,7 @@ def prepare_pair(
     metric: Gower | None,
     options: Options,
     scheduler: Scheduler,
+    row_weights: Any = None,
     target: Name | None = None,
     seed: int = 0,
 ) -> tuple[Definition, list[Values]]:
@@ -26,6 +32,11 @@ def prepare_pair(
     metric is fitted on the donors alone."""
     if metric is None:
         left_out = _unshared(recipients, donors, options) - {target}
+        if is_name(donors, row_weights):
+            options = {
+                **options,
+                "columns": {row_weights: "ignore", **(options.get("columns") or {})},
+            }
         left_out |= _uninformative(recipients, donors, options, target)
         columns: dict[Name, Declared] = dict.fromkeys(left_out, "ignore")
         columns.update(options.get("columns") or {})
@@ -41,7 +52,22 @@ def prepare_pair(
         raise GowerError(
             "A metric is already fitted, so ", Option("target"), " cannot apply. Leave one out."
         )
-    return prepare_formula([recipients, donors], metric, options, scheduler, "average")
+    definition, values = prepare_formula(
+        [recipients, donors], metric, options, scheduler, "average"
+    )
+    if row_weights is not None:
+        warn_if_compared(donors, row_weights, definition)
+    return definition, values
+
+
+def weights_of_pair(
+    recipients: Table, donors: Table, row_weights: Any
+) -> tuple[Floats | None, Floats | None]:
+    """Each table's row weights. A name serves either that has it, and an array the donors."""
+    if not (is_name(recipients, row_weights) and row_weights in recipients):
+        return None, read_row_weights(donors, row_weights)
+    theirs = read_row_weights(donors, row_weights) if row_weights in donors else None
+    return read_row_weights(recipients, row_weights), theirs
 
 
 def _unshared(recipients: Table, donors: Table, options: Options) -> set[Name]:

@@ -49,7 +49,7 @@ def augment(
         elif node < len(network.copies):
             _visit_recipient(network, lists, frontier, lacking, node)
         else:
-            _renew_list(network, lists, pricing, frontier, node - len(lacking))
+            renew_list(network, lists, pricing, frontier, node - len(lacking))
     return done
 
 
@@ -92,7 +92,7 @@ def _visit_recipient(
 
 
 @inline
-def _renew_list(
+def renew_list(
     network: Network,
     lists: CandidateLists,
     pricing: ReducedCostSearch,
