@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ...columns import Text
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Integers
-from ...errors import listing, warn
+from ...errors import GowerNote, listing, warn
+from ...meanings.identifiers import why_identifier
 from ...metric.fitting import Options
 from ...metric.gower import Gower, metric_of
 from ...neighbors.strata import Strata
@@ -57,6 +59,13 @@ class Imputer:
     def fill(self, data: Any, read: Table, scheduler: Scheduler) -> Any:
         """A copy of `data`, which was read as `read`, with its gaps filled."""
         table = self._pool.table if read is self.given else self._definition.align(read)
+        if kept := [
+            name for name in self._identifiers if name in table and table[name].gaps().any()
+        ]:
+            warn(
+                f"Kept the gaps in {listing(kept)}, as another row's name or title would be false.",
+                category=GowerNote,
+            )
         if not (gaps := self._gaps(table, self._definition.named(read))):
             return with_cells(data, read, {})
         encoded = self._pool
@@ -135,6 +144,13 @@ class Imputer:
     def _models(self) -> Models:
         return Models(self._definition, self._pool, self._settings)
 
+    @cached_property
+    def _identifiers(self) -> list[Name]:
+        """Those that are compared as text, which helps to find donors, but are not filled."""
+        pool, kinds = self._pool.table, self._definition.kinds
+        texts = (name for name in kinds if isinstance(kinds[name], Text) and name in pool)
+        return [name for name in texts if why_identifier(name, pool[name])]
+
     def _donors_of(self, name: Name) -> Donors:
         if name not in self._donors:
             kind = self._definition.kinds[name]
@@ -149,6 +165,7 @@ class Imputer:
             name: np.logical_or.reduce([table[source].gaps() for source in kind.sources(name)])
             for name, kind in self._definition.kinds.items()
             if all(source in table and source in self._pool.table for source in kind.sources(name))
+            and name not in self._identifiers
         }
         if as_given:
             for name in masks.keys() & self._definition.meanings.keys():
