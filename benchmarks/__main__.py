@@ -34,6 +34,7 @@ SUITES = [
     "search",
     "filters",
     "places",
+    "text",
     "analysis",
     "hierarchies",
     "matching",

@@ -71,7 +71,7 @@ def test_screened_neighbours(missing, weights, small_threads):
 
 
 def test_neighbours_of_kinds_that_have_no_screen(small_threads):
-    case = random_case(MANY, ["tags", "podani", "huge", "shares", "hours"], 0.1)
+    case = random_case(MANY, ["tags", "podani", "huge", "shares", "hours", "text_in_lists"], 0.1)
     same_on_both(gk.nearest, case.table, case.take(range(FEW)), 3, **case.options)
 
 
