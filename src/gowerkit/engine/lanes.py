@@ -131,7 +131,6 @@ _define_operator(operator.eq, _comparison("=="), types.boolean)
 _define_operator(operator.ne, _comparison("!="), types.boolean)
 _define_operator(operator.lt, _comparison("<"), types.boolean)
 _define_operator(operator.le, _comparison("<="), types.boolean)
-_define_operator(operator.ge, _comparison(">="), types.boolean)
 _define_operator(min, _extreme("<"))
 _define_operator(max, _extreme(">"))
 
@@ -189,12 +188,18 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return lanes(mask, chosen, otherwise), lower
 
 
-@intrinsic
-def to_floats(typing: Any, lanes: Any) -> Any:
-    """Unsigned integers as float64."""
-    return lanes.of(types.float64)(lanes), lambda context, builder, call, values: builder.uitofp(
-        values[0], context.get_value_type(call.return_type)
-    )
+def _converter(element: types.Float) -> Any:
+    @intrinsic
+    def convert(typing: Any, lanes: Any) -> Any:
+        return lanes.of(element)(lanes), lambda context, builder, call, values: builder.uitofp(
+            values[0], context.get_value_type(call.return_type)
+        )
+
+    return convert
+
+
+# From unsigned integers.
+to_floats, to_singles = _converter(types.float64), _converter(types.float32)
 
 
 @intrinsic
@@ -301,6 +306,7 @@ least = _reduction("fmin", "f64")
 greatest = _reduction("fmax", "f64")
 union = _reduction("or", "i64")
 highest_short = _reduction("umax", "i16")
+greatest_single = _reduction("fmax", "f32")
 
 
 @intrinsic

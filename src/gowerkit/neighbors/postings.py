@@ -30,7 +30,7 @@ class Postings(NamedTuple):
     """The tokens of all the terms are numbered in one sequence."""
 
     terms: NDArray[Any]
-    sizes: NDArray[np.float32]  # of the sets, [place, term]
+    sizes: NDArray[Any]  # of the sets, [leaf, term, lane], with 0 for a gap
     starts: NDArray[np.int64]  # a rare token's places lie between two of these
     places: NDArray[np.uint32]
     bitmap_of: NDArray[np.int64]  # each token's row of `bitmaps`, or NO_BITMAP
@@ -68,12 +68,13 @@ def build_postings(table: Packed, scheduler: Scheduler) -> Postings | None:
     weights = (slot.term.weight for slot in own)
     postings = Postings(
         np.array([*zip(slots, firsts, map(len, counts), weights, strict=False)], _TERM),
-        np.column_stack([floats[:, slot.first_float].ravel() for slot in own]).astype(np.float32),
+        aligned((len(floats), len(own), LANES), word),
         starts,
         np.empty(starts[-1], np.uint32),
         np.where(is_common, np.cumsum(is_common) - 1, NO_BITMAP),
         aligned((int(is_common.sum()), blocks * LANES), word),
     )
+    postings.sizes[:] = np.fmax(floats[:, [slot.first_float for slot in own]], 0)
     postings.bitmaps.fill(0)
     cursors = starts.copy()
     scheduler.run(

@@ -2,8 +2,8 @@
 
 No box bounds the overlap of two sets well. So a leaf is bounded as if its rows shared nothing with
 the query, and each row gets a credit for what it does share. The inverted index gives those counts
-for a stretch of leaves at a time. A leaf is scored only if some row's credit could make up for the
-bound, and the kernel then takes the counts instead of merging lists.
+for a stretch of leaves at a time. A rough credit rules out most leaves, and a refined one most of
+the rest. Those that are left are scored, and the kernel takes the counts instead of merging lists.
 
 This is ScanCount, from Li, Lu and Lu (2008), "Efficient merging and filtering algorithms for
 approximate string searches".
@@ -19,6 +19,7 @@ from ..engine.lanes import (
     LANES,
     NO_CODE,
     count_bits,
+    greatest_single,
     highest_short,
     least,
     load,
@@ -26,13 +27,13 @@ from ..engine.lanes import (
     spread,
     store,
     to_bits,
+    to_singles,
     widened,
 )
 from ..engine.layout import aligned
 from ..engine.terms import Floats
 from .bounds import assuming_no_overlap, unpack_panel
-from .eligibility import eligible
-from .heaps import Heaps
+from .heaps import ANY_DISTANCE, Heaps, is_worse
 from .postings import MOST_TOKENS, NO_BITMAP, Postings
 from .traversal import (
     OUT_OF_REACH,
@@ -47,6 +48,7 @@ from .traversal import (
 
 _STRETCH = 512  # leaves whose counts stay in the second-level cache
 _LEAVES_A_SCORE = 16  # that are counted in the time of scoring one; a rule of thumb
+_SWEEPS = 16  # a rule of thumb
 _MOST_IN_A_NIBBLE = 15
 _STEPS = 2**16 - 1 - MOST_TOKENS  # of a whole credit. Each token's steps are rounded up.
 _ROUNDING = 1e-9  # more than a bound can lose by taking credits off it
@@ -58,8 +60,8 @@ class _Work(NamedTuple):
     counts: NDArray[Any]  # [term, leaf, lane], of the tokens shared with one query
     bounds: Floats  # [0, run, query] without overlap, and [1, run, query] 1 / the denominator
     runs: NDArray[np.int64]  # for each leaf; those in a run have the same bounds
-    credits: NDArray[np.uint16]  # [leaf, lane], in steps
     lower: Floats  # each leaf's bound, less its highest credit
+    is_refined: NDArray[np.bool_]  # whether that credit allows for the sizes of the rows' sets
     bitmaps: NDArray[np.int64]  # the offsets of those that are being added
     sizes: Floats  # of the query's sets
     steps: NDArray[np.uint16]  # that a token of each of them is worth
@@ -83,8 +85,8 @@ def count_panels(
         aligned((terms, leaves, LANES), postings.bitmaps.dtype.type),
         aligned((2, leaves, LANES), np.float64),
         np.empty(leaves, np.int64),
-        aligned((leaves, LANES), np.uint16),
         aligned((leaves,), np.float64),
+        np.empty(leaves, bool),
         np.empty(_MOST_IN_A_NIBBLE, np.int64),
         np.empty(terms),
         np.empty(terms, np.uint16),
@@ -195,18 +197,18 @@ def _credit_rows(
         for term in range(len(work.steps)):
             counts = load(work.counts, (term * len(work.runs) + leaf) * LANES)
             credits = credits + widened(counts) * work.steps[term]
-        store(work.credits, leaf * LANES, credits)
-        bound, scale = _bound_of(work, leaf, lane)
-        best = highest_short(credits)
-        lower = max(0.0, bound - best * work.step * scale - _ROUNDING) if best else bound
-        work.lower[leaf] = lower if bound < OUT_OF_REACH else np.inf
+        work.lower[leaf] = _less_credit(work, leaf, lane, highest_short(credits))
+        work.is_refined[leaf] = False
     work.lower[stretch[1] :] = np.inf
 
 
 @inline
-def _bound_of(work: _Work, leaf: int, lane: int) -> tuple[float, float]:
+def _less_credit(work: _Work, leaf: int, lane: int, steps: float) -> float:
+    """The leaf's bound, for rows with a credit of at most so many steps."""
     run = np.uintp(work.runs[np.uintp(leaf)])
-    return work.bounds[0, run, np.uintp(lane)], work.bounds[1, run, np.uintp(lane)]
+    bound, scale = work.bounds[0, run, np.uintp(lane)], work.bounds[1, run, np.uintp(lane)]
+    lower = max(0.0, bound - steps * work.step * scale - _ROUNDING) if steps else bound
+    return float(lower if bound < OUT_OF_REACH else np.inf)
 
 
 @helper
@@ -296,49 +298,41 @@ def _visit_leaves(
     limits, lane, scored, nearest = scratch.limits, place % LANES, 0, spread(np.inf)
     for group in range(0, stretch[1], LANES):
         nearest = min(nearest, load(work.lower, group))
-    best = least(nearest)
-    for share in (0.0, 0.25, 0.5, 1.0):
+    best = min(least(nearest), 1.0)
+    for sweep in range(_SWEEPS + 1):
+        reach = best + (1 - best) * sweep / _SWEEPS if sweep < _SWEEPS else ANY_DISTANCE
         for group in range(0, stretch[1], LANES):
-            reach = limits[0, lane]
-            if share < 1:
-                reach = min(reach, best + share * (min(reach, 1.0) - best))
-            chosen = to_bits(load(work.lower, group) <= reach)
+            chosen = to_bits(load(work.lower, group) <= min(reach, limits[0, lane]))
             while chosen:
                 at = group + lowest_bit(chosen)
                 chosen &= chosen - 1
-                if _may_improve(search, postings, limits, work, place, stretch[0], at):
+                if not work.is_refined[at]:
+                    _refine(postings, work, lane, stretch[0], at)
+                if work.lower[at] > reach:
+                    continue
+                leaf = stretch[0] + at
+                first_row = search.tree.nodes[leaf].first_row
+                if is_worse(limits[0, lane], limits[1, lane], work.lower[at], first_row):
                     for term in range(len(work.counts)):
                         counts = widened(load(work.counts[term], at * LANES))
                         store(search.plan.shared, term * LANES, counts)
-                    scan_leaf(search, heaps, limits, place // LANES, 1 << lane, stretch[0] + at)
+                    scan_leaf(search, heaps, limits, place // LANES, 1 << lane, leaf)
                     scored += 1
                 work.lower[at] = np.inf
+        if reach >= limits[0, lane]:
+            break
     return scored
 
 
 @inline
-def _may_improve(
-    search: Search, postings: Postings, limits: Floats, work: _Work, place: int, first: int, at: int
-) -> bool:
-    """Rows with enough steps are given their exact credit, one at a time."""
-    lane, leaf = place % LANES, first + at
-    lower, limit = work.lower[at], limits[0, lane]
-    if lower > limit or (lower == limit and search.tree.nodes[leaf].first_row >= limits[1, lane]):
-        return False
-    bound, scale = _bound_of(work, at, lane)
-    needed = (bound - limit - _ROUNDING) / scale
-    if needed <= 0:
-        return True
-    rows = to_bits(load(work.credits, at * LANES) >= int(min(needed / work.step, _STEPS)))
-    if rows:
-        rows &= eligible(search.queries, place, search.table, leaf, search.same_rows)
-    while rows:
-        row, credit = np.uintp(lowest_bit(rows)), 0.0
-        rows &= rows - 1
-        for term in range(np.uintp(len(work.sizes))):
-            shared = float(work.counts[term, np.uintp(at), row])
-            union = work.sizes[term] + postings.sizes[np.uintp(leaf * LANES) + row, term] - shared
-            credit += postings.terms[term].weight * shared / (union if union > 1 else 1.0)
-        if credit >= needed:
-            return True
-    return False
+def _refine(postings: Postings, work: _Work, lane: int, first: int, at: int) -> None:
+    """Credit the leaf's rows with their true similarities, and a step a term for rounding."""
+    credits, terms = spread(np.float32(0)), len(work.sizes)
+    for term in range(terms):
+        if work.steps[term]:
+            shared = to_singles(load(work.counts, (term * len(work.runs) + at) * LANES))
+            sizes = to_singles(load(postings.sizes, ((first + at) * terms + term) * LANES))
+            whole = postings.terms[term].weight / work.step
+            credits = credits + shared * whole / (sizes - shared + work.sizes[term])
+    refined = _less_credit(work, at, lane, greatest_single(credits) + terms)
+    work.lower[at], work.is_refined[at] = max(work.lower[at], refined), True
