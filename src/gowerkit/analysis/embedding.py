@@ -6,7 +6,8 @@ multivariate analysis".
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, get_args
 
 import numpy as np
 
@@ -14,16 +15,43 @@ from .._util.blas import one_blas_thread
 from .._util.machine import require_memory
 from .._util.result_table import counted
 from ..engine.scheduler import Progress, Scheduler
-from ..engine.terms import Floats, stack_terms
-from ..errors import GowerError, Option, Part, check_count, warn
-from ..metric.fitting import Options, prepare
+from ..engine.terms import Floats, Term, stack_terms
+from ..errors import GowerError, Option, Part, check_count, suggestion, warn
+from ..metric.fitting import Options
 from ..metric.gower import Gower, definition_of, metric_of
-from ..sums import Sums
+from ..sums import Sums, in_chunks
 from ..table import Table, read_rows, read_table
-from .lanczos import basis_size, leading
+from .corrections import Correction, Method, least_correction
+from .lanczos import Product, Spectrum, basis_size, leading
+from .row_weights import prepare_weighted
+from .rows import Rows
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _STEPS = 10_000  # of the progress
 _NEGLIGIBLE = 1e-12  # of the largest eigenvalue
+
+
+class _Placing(NamedTuple):
+    """What takes a new row's distances from the rows of the map to its coordinates."""
+
+    projection: Floats
+    offset: Floats
+    sqrt: bool
+    correction: Correction
+
+    def place(
+        self, old: list[Term], new: list[Term], undefined: float | None, scheduler: Scheduler
+    ) -> Floats:
+        count, slope = len(self.projection), self.correction.slope
+        sums = partial(Sums, stack_terms(old, new), undefined, "PCoA", first_new=count)
+        # The correction's offset drops out, as each column of the projection adds up to 0.
+        parts = [(1.0, sums(not self.sqrt))] + ([(slope, sums(rooted=self.sqrt))] if slope else [])
+        found = -self.offset
+        for stage, (factor, each) in zip(scheduler.stages(len(parts)), parts, strict=True):
+            found = found + factor * each.times(self.projection, stage, np.arange(count))
+        return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +70,10 @@ class Embedding:
         The metric that was used.
     sqrt : bool
         Whether square roots were embedded.
+    correction : str or None
+        As it was asked for.
+    constant : float
+        The correction's constant. It is 0 if the distances needed none.
 
     Examples
     --------
@@ -56,9 +88,11 @@ class Embedding:
     lowest_eigenvalue: float
     metric: Gower
     sqrt: bool
+    correction: Method | None
+    constant: float
     _table: Table = field(kw_only=True)
-    _projection: Floats = field(kw_only=True)
-    _offset: Floats = field(kw_only=True)
+    _index: Any = field(kw_only=True)
+    _placing: _Placing = field(kw_only=True)
 
     def transform(
         self, rows: Any, *, threads: int | None = None, progress: Progress = False
@@ -81,13 +115,52 @@ class Embedding:
         >>> gk.pcoa({"x": [0, 1, 5]}, dims=1, sqrt=False).transform({"x": 3}).round(2)
         array([[0.2]])
         """
-        definition, count = definition_of(self.metric), len(self.coordinates)
+        definition = definition_of(self.metric)
         old, new = definition.read(self._table), definition.read(read_rows(rows))
-        terms = stack_terms(definition.encode(old), definition.encode(new, old))
-        sums = Sums(terms, definition.undefined, "PCoA", not self.sqrt, count)
-        stages = Scheduler(threads, progress).stages(1)
-        (found,) = (sums.times(self._projection, stage, np.arange(count)) for stage in stages)
-        return found - self._offset
+        terms = definition.encode(old), definition.encode(new, old)
+        return self._placing.place(*terms, definition.undefined, Scheduler(threads, progress))
+
+    def to_pandas(self) -> Any:
+        """The coordinates as a pandas frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are axis1, axis2 and so on. The rows of a pandas frame keep their index.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"x": [0, 1, 5]}, index=["ash", "elm", "oak"])
+        >>> gk.pcoa(table, dims=1, sqrt=False).to_pandas().round(2)
+             axis1
+        ash   -0.4
+        elm   -0.2
+        oak    0.6
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._columns(), index=self._index)
+
+    def to_polars(self) -> "pl.DataFrame":
+        """The coordinates as a Polars frame.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns of `to_pandas`, with the rows in the table's order.
+
+        Examples
+        --------
+        >>> gk.pcoa({"x": [0, 1, 5]}).to_polars().columns
+        ['axis1', 'axis2']
+        """
+        import polars as pl
+
+        return pl.DataFrame(self._columns())
+
+    def _columns(self) -> dict[str, Floats]:
+        return {f"axis{at}": axis.copy() for at, axis in enumerate(self.coordinates.T, 1)}
 
     def __repr__(self) -> str:
         rows, dims = self.coordinates.shape
@@ -98,8 +171,10 @@ class Embedding:
 def pcoa(
     table: Any,
     dims: int = 2,
-    sqrt: bool = True,
+    sqrt: bool | None = None,
     *,
+    correction: Method | None = None,
+    row_weights: Any = None,
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -115,9 +190,16 @@ def pcoa(
         A frame, a 2-D or structured array, a dict of columns or a list of records.
     dims : int
         The number of axes.
-    sqrt : bool
-        Embed the square roots of the distances. False embeds the distances themselves, as R's
-        cmdscale does, and scores every pair.
+    sqrt : bool, optional
+        Embed the square roots of the distances, which is the default unless there is a
+        `correction`. False embeds the distances themselves, as R's cmdscale does, and scores
+        every pair.
+    correction : {"cailliez", "lingoes"}, optional
+        Remove the negative eigenvalues, by adding the least constant that does so to the
+        distances (Cailliez), or twice it to their squares (Lingoes).
+    row_weights : name or sequence, optional
+        How many rows each stands for, or a column that holds that, which is then not compared.
+        A row of weight 0 is placed on the map, and does not shape it.
     metric : Gower, optional
         A fitted metric. Without one, `**options` fit it: `columns`, `weights`, `missing` and the
         other options of `gowerkit.fit`.
@@ -136,48 +218,116 @@ def pcoa(
     array([-0.4, -0.2,  0.6])
     """
     scheduler, table = Scheduler(threads, progress), read_table(table)
-    rows = table.rows
-    if check_count("dims", dims) >= rows:
-        have, room = counted(rows, "row has", "rows have"), counted(rows - 1, "axis", "axes")
-        raise GowerError(Option("dims"), f" is {dims}, but {have} at most {room}. Lower it.")
+    if correction not in (None, *get_args(Method)):
+        hint = suggestion(correction, get_args(Method))
+        raise GowerError(Option("correction"), f" cannot be {correction!r}. {hint}")
+    sqrt = correction is None if sqrt is None else bool(sqrt)
+    _check_size(table.rows, check_count("dims", dims))
+    with scheduler.reporting(_STEPS) as report, one_blas_thread():
+        definition, values, weights = prepare_weighted(
+            table, row_weights, metric, options, scheduler
+        )
+        everyone = Rows.of(definition.encode(values), weights=weights)
+        rows, quiet = everyone.counting(), scheduler.quiet()
+        _check_size(len(rows), dims)
+        roots = np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
+        times, corrected = _squares(rows, definition.undefined, sqrt, correction, quiet)
+        totals = times(roots[:, None])[:, 0] * roots / (roots @ roots)
+        spectrum = leading(
+            times, -0.5, roots, dims, quiet, report=lambda share: report(int(_STEPS * share))
+        )
+        eigenvalues, coordinates, lowest = _principal_coordinates(spectrum, roots)
+        projection = coordinates * (-0.5 / np.where(eigenvalues > 0, eigenvalues, np.inf))
+        offset = totals @ projection
+        if rows.weights is not None:
+            projection *= rows.weights[:, None]
+        placing = _Placing(projection, offset, sqrt, corrected)
+        if len(rows) < table.rows:
+            idle = everyone.take(np.delete(everyone.positions, rows.positions))
+            coordinates = rows.scatter(coordinates, table.rows, 0)
+            coordinates[idle.positions] = placing.place(
+                rows.terms, idle.terms, definition.undefined, quiet
+            )
+        report(_STEPS)
+    _warn_of_distortion(eigenvalues, lowest, sqrt)
+    shaping = definition.align(table)
+    shaping = shaping.take(rows.positions) if len(rows) < table.rows else shaping
+    return Embedding(
+        coordinates,
+        eigenvalues,
+        eigenvalues / (totals.sum() / 2 or 1),
+        lowest,
+        metric_of(definition),
+        sqrt,
+        correction,
+        corrected.constant,
+        _table=shaping.copy(definition.weighed_sources),
+        _index=table.index,
+        _placing=placing,
+    )
+
+
+def _check_size(rows: int, dims: int) -> None:
+    if dims >= rows:
+        raise GowerError(
+            Option("dims"), f" is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it."
+        )
     block, most = basis_size(rows, dims)
     size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
     require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Ask for fewer axes.")
 
-    def times(vectors: Floats) -> Floats:
-        """Gower's centred matrix times each row of `vectors`."""
-        centred = vectors - vectors.mean(axis=1, keepdims=True)
-        product = np.multiply(distances_times(centred.T).T, -0.5, order="C")
-        product -= product.mean(axis=1, keepdims=True)
+
+def _squares(
+    rows: Rows, undefined: float | None, sqrt: bool, method: Method | None, scheduler: Scheduler
+) -> tuple[Product, Correction]:
+    """The product with the squares of what is embedded, each times the root of its two weights."""
+    sums = partial(Sums, rows.terms, undefined, "PCoA", positions=rows.positions)
+    squares = sums(not sqrt)
+    times, correction = squares.for_many_products(scheduler), Correction()
+    if method:
+        prepared = cache(lambda: sums(rooted=sqrt).for_many_products(scheduler))
+
+        def distances(vectors: Floats) -> Floats:
+            return prepared()(vectors)
+
+        correction = least_correction(method, times, distances, len(rows), scheduler)
+        times = correction.applied(times, distances)
+    if rows.weights is None:
+        return times, correction
+    roots, own = np.sqrt(rows.weights)[:, None], squares.own_distances
+    # Copies of a row whose gaps are averaged are some way apart.
+    copies = None if own is None else ((rows.weights - 1).clip(0) * own)[:, None]
+
+    def weighted(vectors: Floats) -> Floats:
+        scaled = np.empty(vectors.shape)
+        in_chunks(lambda at: np.multiply(vectors[at], roots[at], scaled[at]), len(rows), scheduler)
+        product = times(scaled)
+
+        def weigh(at: slice) -> None:
+            product[at] *= roots[at]
+            if copies is not None:
+                product[at] += copies[at] * vectors[at]
+
+        in_chunks(weigh, len(rows), scheduler)
         return product
 
-    with scheduler.reporting(_STEPS) as report, one_blas_thread():
-        definition, values = prepare(table, metric, options, scheduler)
-        sums = Sums(definition.encode(values), definition.undefined, "PCoA", squared=not sqrt)
-        distances_times = sums.for_many_products(scheduler.quiet())
-        means = distances_times(np.full((rows, 1), 1 / rows))[:, 0]
-        eigenvalues, axes, lowest = leading(times, rows, dims, lambda x: report(int(_STEPS * x)))
-        report(_STEPS)
+    return weighted, correction
+
+
+def _principal_coordinates(spectrum: Spectrum, roots: Floats) -> tuple[Floats, Floats, float]:
+    """The eigenvalues, the coordinates and the lowest eigenvalue, cleared of rounding."""
+    eigenvalues, axes, lowest = spectrum
     negligible = _NEGLIGIBLE * max(eigenvalues[0], 0)
     eigenvalues = np.where(abs(eigenvalues) > negligible, eigenvalues, 0.0)
-    lowest = float(lowest) if lowest < -negligible else 0.0
-    _warn_of_distortion(eigenvalues, lowest, sqrt)
-    # The first of the largest, so that rounding cannot choose between mirror images.
-    extremes = (abs(axes) > (1 - 1e-6) * abs(axes).max(axis=1, keepdims=True)).argmax(axis=1)
-    axes = (axes - axes.mean(axis=1, keepdims=True)).T * np.sign(axes[np.arange(dims), extremes])
-    coordinates = np.ascontiguousarray(axes * np.sqrt(eigenvalues.clip(0))) + 0.0
-    projection = -0.5 * coordinates / np.where(eigenvalues > 0, eigenvalues, np.inf)
-    return Embedding(
-        coordinates,
-        eigenvalues,
-        eigenvalues / (means.sum() / 2 or 1),
-        lowest,
-        metric_of(definition),
-        bool(sqrt),
-        _table=definition.align(table).copy(definition.weighed_sources),
-        _projection=projection,
-        _offset=means @ projection,
-    )
+    coordinates = np.zeros(axes.shape[::-1])
+    for at in np.flatnonzero(eigenvalues > 0):
+        axis = axes[at] / roots
+        sizes = abs(axis)
+        # The first of the largest, so that rounding cannot choose between mirror images.
+        sign = np.sign(axis[(sizes > (1 - 1e-6) * sizes.max()).argmax()])
+        np.multiply(axis, sign * np.sqrt(eigenvalues[at]), out=coordinates[:, at])
+    coordinates += 0.0
+    return eigenvalues, coordinates, float(lowest) if lowest < -negligible else 0.0
 
 
 def _warn_of_distortion(eigenvalues: Floats, lowest: float, sqrt: bool) -> None:

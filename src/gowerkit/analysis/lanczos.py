@@ -9,15 +9,19 @@ differential and integral operators". The restarts keep the best Ritz vectors, a
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._util.sampling import fixed_generator
+from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats
 from ..errors import GowerError
+from ..sums import in_chunks
 
-_TOLERANCE = 1e-11  # of a residual, as a share of the largest eigenvalue
+Product = Callable[[Floats], Floats]  # of a matrix with vectors, one a column, as a new array
+
+_TOLERANCE = 1e-10  # of a residual, as a share of the largest eigenvalue
 _MOST_PRODUCTS = 2000
 _BASIS_BYTES = 400_000_000
 
@@ -35,47 +39,127 @@ def basis_size(rows: int, count: int) -> tuple[int, int]:
 
 
 def leading(
-    times: Callable[[Floats], Floats], rows: int, count: int, report: Callable[[float], object]
+    times: Product,
+    factor: float,
+    centre: Floats,
+    count: int,
+    scheduler: Scheduler,
+    *,
+    report: Callable[[float], object] = lambda share: None,
+    tolerance: float = _TOLERANCE,
+    guess: Floats | None = None,
 ) -> Spectrum:
-    """`times` maps vectors, one a row, to their products. `report` gets the share done."""
+    """The eigenvectors of `factor` times the matrix, among those at right angles to `centre`.
+
+    `report` gets the share done. A `guess` at the first vector saves products.
+    """
+    rows, centre = len(centre), centre / np.linalg.norm(centre)
     block, most = basis_size(rows, count)
     if rows <= 2 * most:
-        values, vectors = np.linalg.eigh(times(np.eye(rows)))
+        matrix = factor * times(np.eye(rows))
+        matrix -= np.outer(matrix @ centre, centre)
+        values, vectors = np.linalg.eigh(matrix - np.outer(centre, centre @ matrix))
         return Spectrum(values[::-1][:count], vectors.T[::-1][:count], values[0])
-    basis, projected, size = np.empty((most, rows)), np.zeros((most, most)), 0
-    residuals = fixed_generator().random((block, rows)) - 0.5
+    basis, projected = _Basis(centre, most, scheduler), np.zeros((most, most))
+    vectors = fixed_generator().random((rows, block))
+    if guess is not None:
+        vectors[:, 0] = guess
+    basis.orthonormalise(vectors, *basis.measure(vectors))
     for _ in range(_MOST_PRODUCTS):
-        basis[size : size + block] = _orthonormal(residuals, basis[:size])
-        residuals = times(basis[size : size + block])
-        size += block
-        projected[size - block : size, :size] = overlaps = residuals @ basis[:size].T
-        residuals -= overlaps @ basis[:size]
+        products = times(vectors)
+        known, overlaps, gram = basis.extend(vectors, products)
+        vectors, size = products, basis.size
+        projected[size - block : size, :size] = factor * (known + overlaps)[1:].T
         values, ritz = np.linalg.eigh(projected[:size, :size])
         values, ritz = values[::-1], ritz.T[::-1]
-        latest = ritz[:count, -block:]
-        residual = np.sqrt(
-            abs(np.einsum("ij,jk,ik->i", latest, residuals @ residuals.T, latest)).max()
-        )
+        latest = factor * ritz[:count, -block:]
+        residual = np.sqrt(abs((latest @ (gram - overlaps.T @ overlaps) * latest).sum(1)).max())
         scale = abs(values).max()
-        if residual <= _TOLERANCE * scale:
-            return Spectrum(values[:count], ritz[:count] @ basis[:size], values[-1])
-        report(max(0.0, np.log(residual / scale) / np.log(_TOLERANCE)))
+        if residual <= tolerance * scale:
+            return Spectrum(values[:count], basis.combine(ritz[:count]), values[-1])
+        report(max(0.0, np.log(residual / scale) / np.log(tolerance)))
+        basis.orthonormalise(vectors, overlaps, gram)
         if size + block > most:
             kept = [*range(most // 3), size - 1]
-            basis[: len(kept)], size = ritz[kept] @ basis[:size], len(kept)
-            projected[:size, :size] = np.diag(values[kept])
+            basis.restart(ritz[kept])
+            projected[: len(kept), : len(kept)] = np.diag(values[kept])
     raise GowerError("The axes did not settle, as too many have almost equal eigenvalues.")
 
 
-def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
-    """Unit vectors at right angles to each other and to the basis."""
-    random = np.random.default_rng(len(basis))
-    while True:
-        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None].clip(1e-300)
-        vectors -= (vectors @ basis.T) @ basis
-        lengths, rotation = np.linalg.eigh(vectors @ vectors.T)
-        vectors = (rotation / np.sqrt(lengths.clip(1e-14))).T @ vectors
-        if lengths[0] > 1e-3:  # else too many digits cancelled
-            return np.asarray(vectors)
-        vanished = lengths < 1e-28
-        vectors[vanished] = random.random((vanished.sum(), vectors.shape[1])) - 0.5
+class _Basis:
+    """Orthonormal vectors, one a row. The first is the centre, which `size` does not count.
+
+    Memory sets the pace, so each method makes as few passes over the vectors as it can.
+    """
+
+    def __init__(self, centre: Floats, most: int, scheduler: Scheduler) -> None:
+        self._vectors, self._scheduler = np.empty((1 + most, len(centre))), scheduler
+        self._vectors[0], self.size = centre, 0
+        self._recent = 0  # a product lies almost wholly along the vectors from here on
+
+    def measure(self, vectors: Floats, known: Floats | None = None) -> tuple[Floats, Floats]:
+        """The vectors' overlaps with the basis and with each other, once their `known` overlaps
+        with its last vectors are taken off them."""
+
+        def part(rows: slice) -> Floats:
+            basis, own = self._vectors[: 1 + self.size, rows], vectors[rows]
+            if known is not None:
+                own -= basis[-len(known) :].T @ known
+            return np.vstack([basis @ own, own.T @ own])
+
+        found = sum(self._in_chunks(part))
+        return found[: 1 + self.size], found[1 + self.size :]
+
+    def extend(self, vectors: Floats, products: Floats) -> tuple[Floats, Floats, Floats]:
+        """Add the vectors. Return the overlaps taken off their products, then `measure`."""
+        start, stop = 1 + self.size, 1 + self.size + vectors.shape[1]
+
+        def part(rows: slice) -> Floats:
+            self._vectors[start:stop, rows] = vectors[rows].T
+            return self._vectors[self._recent : stop, rows] @ products[rows]
+
+        known = np.zeros((stop, vectors.shape[1]))
+        known[self._recent :] = recent = sum(self._in_chunks(part))
+        self._recent, self.size = start, stop - 1
+        return known, *self.measure(products, recent)
+
+    def orthonormalise(self, vectors: Floats, overlaps: Floats, gram: Floats) -> None:
+        """Make them unit vectors at right angles to each other and to the basis."""
+        random, is_repeat = np.random.default_rng(self.size), False
+        while True:
+            units = 1 / np.sqrt(gram.diagonal().clip(1e-300))
+            lengths, rotation = np.linalg.eigh(
+                (gram - overlaps.T @ overlaps) * units * units[:, None]
+            )
+            self._transform(
+                vectors, overlaps, units[:, None] * rotation / np.sqrt(lengths.clip(1e-14))
+            )
+            if lengths[0] > 1e-3:  # else too many digits cancelled
+                return
+            if is_repeat:
+                vanished = lengths < 1e-14
+                vectors[:, vanished] = random.random((len(vectors), vanished.sum())) - 0.5
+            (overlaps, gram), is_repeat = self.measure(vectors), True
+
+    def _transform(self, vectors: Floats, overlaps: Floats, mixture: Floats) -> None:
+        def part(rows: slice) -> None:
+            rest = vectors[rows] - self._vectors[: len(overlaps), rows].T @ overlaps
+            np.matmul(rest, mixture, out=vectors[rows])
+
+        self._in_chunks(part)
+
+    def combine(self, mixtures: Floats, out: Floats | None = None) -> Floats:
+        combined = np.empty((len(mixtures), self._vectors.shape[1])) if out is None else out
+
+        def part(rows: slice) -> None:
+            combined[:, rows] = mixtures @ self._vectors[1 : 1 + self.size, rows]
+
+        self._in_chunks(part)
+        return combined
+
+    def restart(self, mixtures: Floats) -> None:
+        self.combine(mixtures, self._vectors[1 : 1 + len(mixtures)])
+        self._recent, self.size = 0, len(mixtures)
+
+    def _in_chunks(self, work: Callable[[slice], Any]) -> list[Any]:
+        return in_chunks(work, self._vectors.shape[1], self._scheduler)

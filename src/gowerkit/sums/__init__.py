@@ -1,6 +1,7 @@
 """Products of the distance matrix with vectors, in memory linear in the rows."""
 
+from .chunks import in_chunks
 from .patterns import Patterns
 from .products import Sums
 
-__all__ = ["Patterns", "Sums"]
+__all__ = ["Patterns", "Sums", "in_chunks"]

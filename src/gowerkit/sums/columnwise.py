@@ -10,8 +10,9 @@ from ..engine.forms import Line
 from ..engine.layout import aligned, pack
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import Floats, Integers, Term
+from .chunks import in_chunks
 from .patterns import Patterns
-from .sweeps import Cells, add_to_rows, sweep, to_cells
+from .sweeps import add_to_rows, cell_sums, to_cells
 from .tiles import tile_product
 
 WIDEST = 8  # vectors in one sweep
@@ -21,8 +22,7 @@ ROW_COST, _PATTERN_COST = 100, 25
 _GROUP_COST = 1.5  # of a pair of groups, in pairs of rows
 
 _MOST_PATTERNS = 2048
-_CELLS_AT_ONCE = 2_000_000
-_ROWS_A_TASK = 16_384
+_CELLS_A_THREAD = 2_000_000  # whose sums are held at once
 
 
 class Columnwise:
@@ -73,6 +73,7 @@ class Columnwise:
             lambda each: (each[0], to_cells(*each, patterns.of_row, count)), lines
         )
         self._groups: Integers | None = None
+        self._spare: dict[int, Floats] = {}  # room for the cells' totals, by its width
 
     def _add_groups(self, terms: list[Term], others: list[int], groups: Integers) -> None:
         """Terms that lie on no line are scored among one row of each group of equal rows."""
@@ -84,13 +85,15 @@ class Columnwise:
 
     def times(self, vectors: Floats, undefined: float, scheduler: Scheduler) -> Floats:
         """The product, in which the rare rows neither give nor get anything."""
-        out = np.empty(vectors.shape)
-        for start, stop in spans(vectors.shape[1], WIDEST):
-            out[:, start:stop] = self._swept(vectors[:, start:stop], scheduler)
+        parts = [
+            self._swept(vectors[:, start:stop], scheduler.for_work(self.cost))
+            for start, stop in spans(vectors.shape[1], WIDEST)
+        ]
+        out = parts[0] if len(parts) == 1 else np.hstack(parts)
         if self._groups is not None:
             totals = _totals(self._groups, vectors)
             sums, chosen, examples = np.zeros_like(totals), self._common_groups, self._examples
-            sums[chosen] = tile_product(examples, examples, totals[chosen], 0.0, False, scheduler)
+            sums[chosen] = tile_product(examples, examples, totals[chosen], 0.0, 1, scheduler)
             out += sums[self._groups]
         if undefined and self._undefined.any():
             count = len(self._undefined)
@@ -102,31 +105,38 @@ class Columnwise:
     def _swept(self, vectors: Floats, scheduler: Scheduler) -> Floats:
         rows, count = vectors.shape
         width = (0,) * next(lanes for lanes in (1, WIDEST // 2, WIDEST) if lanes >= count)
-        padded, out = (aligned((rows, len(width)), np.float64) for _ in range(2))
-        padded[:, :count], padded[:, count:], out[:] = vectors, 0, 0
-        sizes = [len(cells.patterns) + 1 for _, cells in self._sweeps]
-        room = min(sum(sizes), max([_CELLS_AT_ONCE, *sizes]))
-        totals, sums = (aligned((room, len(width)), np.float64) for _ in range(2))
-        scheduler = scheduler.for_work(self.cost)
-        batch: list[tuple[Line, Cells, slice]] = []
+        padded, out = vectors, np.zeros((rows, len(width)))
+        if count < len(width) or not vectors.flags.carray:
+            padded = np.zeros(out.shape)
+            in_chunks(lambda at: np.copyto(padded[at, :count], vectors[at]), rows, scheduler)
 
-        def sweep_term(task: tuple[Line, Cells, slice]) -> None:
-            line, cells, own = task
-            running = aligned((2, len(self._inverses), len(width)), np.float64)
-            sweep(line, cells, self._inverses, padded, totals[own], sums[own], running, width)
+        sizes = np.array([len(cells.patterns) + 1 for _, cells in self._sweeps], int)
+        numbers = np.cumsum(sizes) // (_CELLS_A_THREAD * scheduler.threads)
+        batches = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
+        most = max((int(sizes[batch].sum()) for batch in batches), default=0)
+        # Fresh pages would take a sixth of a product's time. A product at the same time gets its own.
+        room = self._spare.pop(len(width), None)
+        if room is None or len(room) < most:
+            room = aligned((most, len(width)), np.float64)
 
-        def add_terms(span: tuple[int, int]) -> None:
-            for _, cells, own in batch:
-                add_to_rows(cells.of_row[slice(*span)], sums[own], out[slice(*span)], width)
+        def add(batch: Integers) -> None:
+            totals = dict(zip(batch, np.split(room, np.cumsum(sizes[batch])), strict=False))
+            order = sorted(batch, key=lambda at: -sizes[at])
+            found = scheduler.map(
+                lambda at: cell_sums(*self._sweeps[at], self._inverses, padded, totals[at]), order
+            )
+            sums = dict(zip(order, found, strict=True))
 
-        # Terms are added in their own order, so the bits do not depend on the threads.
-        for at, (line, cells) in enumerate(self._sweeps):
-            start = batch[-1][2].stop if batch else 0
-            batch.append((line, cells, slice(start, start + sizes[at])))
-            if at + 1 == len(sizes) or start + sizes[at] + sizes[at + 1] > room:
-                scheduler.run(sweep_term, sorted(batch, key=lambda task: -len(task[1].patterns)))
-                scheduler.run(add_terms, spans(rows, min(_ROWS_A_TASK, rows // 2 + 1)))
-                batch.clear()
+            def add_terms(chunk: slice) -> None:
+                for at in batch:  # in their own order, so the bits do not depend on the threads
+                    of_row, own = self._sweeps[at][1].of_row[chunk], sums[at]
+                    add_to_rows(of_row, own, own.view(np.uint8), out[chunk], width)
+
+            in_chunks(add_terms, rows, scheduler)
+
+        for batch in batches:
+            add(batch)
+        self._spare = {len(width): room}
         return out[:, :count]
 
 

@@ -10,6 +10,7 @@ from ..engine.layout import Packed, assign_slots, pack
 from ..engine.plan import plan_for
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import Floats, Integers, Term
+from .chunks import in_chunks
 from .columnwise import ROW_COST, WIDEST, Columnwise
 from .patterns import Patterns
 from .tiles import VECTOR_COST, tile_product
@@ -22,7 +23,7 @@ _STORED_ROWS_A_TASK = 256  # fixed, so that the bits do not depend on the thread
 
 
 class Sums:
-    """Weighted sums of each row's distances, or of their squares.
+    """Weighted sums of each row's distances, or of their squares or square roots.
 
     With `first_new`, sums are wanted only for the rows from there on. Undefined pairs are
     refused in the name of `job`, unless `undefined` gives them a value, and by the rows'
@@ -37,7 +38,9 @@ class Sums:
         squared: bool = False,
         first_new: int | None = None,
         positions: Integers | None = None,
+        rooted: bool = False,
     ) -> None:
+        self._power = 2 if squared else 0.5 if rooted else 1
         self._terms, self.squared, self._first = terms, squared, first_new or 0
         self.rows, self.patterns = terms[0].rows, Patterns(terms)
         self.undefined = undefined or 0.0
@@ -58,7 +61,11 @@ class Sums:
             out = self._by_tiles(self._wanted_rows, y, vectors, scheduler)
         if not self._first and (own := self.own_distances) is not None:
             if sources is None:
-                out -= own[:, None] * vectors
+
+                def leave_out(rows: slice) -> None:
+                    out[rows] -= own[rows, None] * vectors[rows]
+
+                in_chunks(leave_out, self.rows, scheduler)
             else:
                 out[sources] -= own[sources, None] * vectors
         return out
@@ -90,7 +97,7 @@ class Sums:
         own = np.divide(
             own, denominators, out=np.full(self.rows, self.undefined), where=denominators > 0
         )
-        return own ** (1 + self.squared) if own.any() else None
+        return own**self._power if own.any() else None
 
     def for_many_products(self, scheduler: Scheduler) -> Callable[[Floats], Floats]:
         """`times` for all rows, from a stored matrix where that is small and faster."""
@@ -99,8 +106,8 @@ class Sums:
             return partial(self.times, scheduler=scheduler)
         matrix = np.empty((self.rows, self.rows))
         fill(self.all_rows, self.all_rows, matrix, self.undefined, scheduler)
-        if self.squared:
-            matrix *= matrix
+        if self._power != 1:
+            matrix **= self._power
         return partial(_stored_product, matrix, scheduler.for_work(_STORED_COST * pairs))
 
     def sweeps_beat(self, work: float, scheduler: Scheduler) -> bool:
@@ -112,7 +119,7 @@ class Sums:
 
     def _plan(self, work: float, scheduler: Scheduler) -> Columnwise | None:
         if not self._columnwise:
-            if self.squared or work < _SORTING_COST * self.rows * len(self._terms):
+            if self._power != 1 or work < _SORTING_COST * self.rows * len(self._terms):
                 return None
             self._columnwise.append(
                 Columnwise.plan(self._terms, self.patterns, self._pair_cost, scheduler)
@@ -128,7 +135,7 @@ class Sums:
         return out[self._first :]
 
     def _by_tiles(self, x: Packed, y: Packed, vectors: Floats, scheduler: Scheduler) -> Floats:
-        return tile_product(x, y, vectors, self.undefined, self.squared, scheduler)
+        return tile_product(x, y, vectors, self.undefined, self._power, scheduler)
 
     def _for_all_rows(self, vectors: Floats, sources: Integers | None) -> Floats:
         if sources is None:

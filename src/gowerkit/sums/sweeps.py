@@ -13,10 +13,15 @@ from numpy.typing import NDArray
 from .._util.distinct import distinct_values
 from ..engine.forms import Line
 from ..engine.jit import inline, kernel
-from ..engine.lanes import load_few, multiply_add, store
+from ..engine.lanes import load_few, multiply_add, prefetch, store
+from ..engine.layout import aligned
 from ..engine.terms import Floats, Integers
 
+Bytes = NDArray[np.uint8]
 Width = tuple[int, ...]  # only its length counts: Numba compiles for each length
+
+_STRETCH = 256  # values whose sums fit the first-level cache
+_AHEAD = 48  # rows, by which a cell is fetched early; 32 and 96 took about the same time
 
 
 class Cells(NamedTuple):
@@ -30,14 +35,17 @@ class Cells(NamedTuple):
 def to_cells(line: Line, places: Integers, patterns: Integers, count: int) -> Cells:
     """Cells for the rows whose pattern is among the first `count`. Gaps need them for a fill."""
     values = len(line.first) + 1
+    if count == 1:
+        of_row = places.astype(np.int32)
+        of_row[of_row < 0] = values - 1 if line.fill else values
+        if patterns.any():
+            of_row[patterns > 0] = values
+        return Cells(of_row, np.zeros(values, np.int32), np.arange(values + 1, dtype=np.int32))
     if line.fill:
         places = np.where(places < 0, values - 1, places)
-    if count == 1 and not patterns.any():
-        keys, of_row = np.arange(values), places
-    else:
-        keys = np.where((places < 0) | (patterns >= count), np.nan, places * count + patterns)
-        keys, of_row = distinct_values(keys)
-        keys = keys.astype(np.int64)
+    keys = np.where((places < 0) | (patterns >= count), np.nan, places * count + patterns)
+    keys, of_row = distinct_values(keys)
+    keys = keys.astype(np.int64)
     starts = np.zeros(values + 1, np.int32)
     np.cumsum(np.bincount(keys // count, minlength=values), out=starts[1:])
     of_row = of_row.astype(np.int32)
@@ -45,23 +53,102 @@ def to_cells(line: Line, places: Integers, patterns: Integers, count: int) -> Ce
     return Cells(of_row, (keys % count).astype(np.int32), starts)
 
 
+def cell_sums(
+    line: Line, cells: Cells, inverses: Floats, vectors: Floats, totals: Floats
+) -> Floats:
+    """The term's share for each cell. `inverses` has 1 / denominator for each two patterns.
+
+    `totals` is room to work in, with a row for each cell and one more. It may hold the result.
+    """
+    lanes, values = vectors.shape[1], len(line.first)
+    width = (0,) * lanes
+    _add_to_cells(cells.of_row, vectors, totals, totals.view(np.uint8), width)
+    is_uncapped = values > _STRETCH and line.first[-1] - line.first[0] <= line.cap
+    if is_uncapped and len(inverses) == 1 and np.shares_memory(line.first[:1], line.last[:1]):
+        scratch = np.zeros((_STRETCH + 2 * (values // _STRETCH + 2), lanes))
+        _sweep_in_place(line, line.weight * inverses[0, 0], totals, scratch, width)
+        return totals
+    out, running = aligned(totals.shape, np.float64), np.empty((2, len(inverses), lanes))
+    _sweep(line, cells, inverses, totals, out, running, width)
+    return out
+
+
 @kernel
-def sweep(
+def _add_to_cells(
+    of_row: NDArray[np.int32], vectors: Floats, totals: Floats, as_bytes: Bytes, width: Width
+) -> None:
+    totals.fill(0)
+    for row in range(len(vectors)):
+        _fetch_ahead(of_row, row, as_bytes)
+        _add(totals, of_row[row], load_few(vectors, row * len(width), width), 1.0, width)
+    totals[-1] = 0
+
+
+@kernel
+def _sweep_in_place(
+    line: Line, factor: float, totals: Floats, scratch: Floats, width: Width
+) -> None:
+    """`_sweep` for the usual case of many numbers: one pattern, and no gap beyond the cap.
+
+    Memory sets the pace here. So the sweep down only notes its state before each stretch of
+    values, and is run again from there when the sweep up arrives.
+    """
+    lanes, points, count = len(width), line.first, len(line.first)
+    scale, zero = factor / line.cap, load_few(scratch, 0, width)
+    stretches, notes = (count - 1) // _STRETCH + 1, scratch[_STRETCH:]
+    total = rate = zero
+    for stretch in range(stretches - 1, -1, -1):
+        store(notes, 2 * stretch * lanes, total)
+        store(notes, (2 * stretch + 1) * lanes, rate)
+        total, rate = _sweep_down(points, scale, totals, stretch, total, rate, scratch, width)
+    gaps = load_few(totals, count * lanes, width)
+    store(totals, count * lanes, (rate + gaps) * (factor * line.fill))
+    total, rate = gaps * (factor * line.fill), zero
+    for stretch in range(stretches):
+        above = load_few(notes, 2 * stretch * lanes, width)
+        rate_above = load_few(notes, (2 * stretch + 1) * lanes, width)
+        _sweep_down(points, scale, totals, stretch, above, rate_above, scratch, width)
+        start = stretch * _STRETCH
+        for at in range(start, min(start + _STRETCH, count)):
+            step = points[np.uintp(at)] - points[np.uintp(max(at - 1, 0))]
+            total = multiply_add(rate, step * scale, total)
+            rate = rate + load_few(totals, at * lanes, width)
+            store(totals, at * lanes, total + load_few(scratch, (at - start) * lanes, width))
+
+
+@inline
+def _sweep_down(
+    points: Floats,
+    scale: float,
+    totals: Floats,
+    stretch: int,
+    total: Any,
+    rate: Any,
+    out: Floats,
+    width: Width,
+) -> tuple[Any, Any]:
+    """Write the sums to the values above for one stretch, and return the state below it."""
+    start, last = stretch * _STRETCH, len(points) - 1
+    for at in range(min(start + _STRETCH - 1, last), start - 1, -1):
+        step = points[np.uintp(min(at + 1, last))] - points[np.uintp(at)]
+        total = multiply_add(rate, step * scale, total)
+        rate = rate + load_few(totals, at * len(width), width)
+        store(out, (at - start) * len(width), total)
+    return total, rate
+
+
+@kernel
+def _sweep(
     line: Line,
     cells: Cells,
     inverses: Floats,
-    vectors: Floats,
     totals: Floats,
     out: Floats,
     running: Floats,
     width: Width,
 ) -> None:
-    """Write each cell's sum to `out`. `inverses` has 1 / denominator for each two patterns."""
     lanes, values = len(width), len(line.first)
-    totals.fill(0)
     out.fill(0)
-    for row in range(len(vectors)):
-        _add(totals, cells.of_row[row], load_few(vectors, row * lanes, width), 1.0, width)
     sums, rates = running[0], running[1]
     for direction in 1, -1:
         running.fill(0)
@@ -124,12 +211,21 @@ def _add(array: Floats, row: int, addend: Any, factor: float, width: Width) -> N
 
 
 @inline
+def _fetch_ahead(of_row: NDArray[np.int32], row: int, cells: Bytes) -> None:
+    """Of bytes, `prefetch` takes just one line of the cache."""
+    prefetch(cells, of_row[np.uintp(min(row + _AHEAD, len(of_row) - 1))] * cells.shape[1])
+
+
+@inline
 def _advance(sums: Floats, rates: Floats, step: float, width: Width) -> None:
     for pattern in range(len(sums)):
         _add(sums, pattern, load_few(rates, pattern * len(width), width), step, width)
 
 
 @kernel
-def add_to_rows(of_row: NDArray[np.int32], sums: Floats, out: Floats, width: Width) -> None:
+def add_to_rows(
+    of_row: NDArray[np.int32], sums: Floats, as_bytes: Bytes, out: Floats, width: Width
+) -> None:
     for row in range(len(out)):
+        _fetch_ahead(of_row, row, as_bytes)
         _add(out, row, load_few(sums, of_row[row] * len(width), width), 1.0, width)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..engine.jit import kernel
 from ..engine.kernel import score
-from ..engine.lanes import LANES, add_up, load, where
+from ..engine.lanes import LANES, add_up, load, store, where
 from ..engine.layout import Packed, Panels, aligned
 from ..engine.plan import Plan, make_plan
 from ..engine.scheduler import TASK_WORK, THREAD_WORK, Scheduler, spans
@@ -15,9 +15,9 @@ _STRIP = 16  # rows scored against a panel while it is in the first-level cache
 
 
 def tile_product(
-    x: Packed, y: Packed, vectors: Floats, undefined: float, squared: bool, scheduler: Scheduler
+    x: Packed, y: Packed, vectors: Floats, undefined: float, power: float, scheduler: Scheduler
 ) -> Floats:
-    """The distances from x to y, or their squares, times vectors with a row for each of y."""
+    """The distances from x to y, to a power of 1, 2 or 0.5, times vectors with a row for each y."""
     plan, count, panels = make_plan(x, y), vectors.shape[1], len(y.panels.bytes)
     padded = np.zeros((panels * LANES, count))
     padded[: y.rows] = vectors
@@ -28,7 +28,8 @@ def tile_product(
     work = max(THREAD_WORK, min(TASK_WORK, x.rows * each / (4 * scheduler.threads)))
 
     def run(span: tuple[int, int]) -> None:
-        _multiply(plan, x.panels, y.panels, by_panel, undefined, squared, out, *span)
+        roots = np.empty(LANES)
+        _multiply(plan, x.panels, y.panels, by_panel, undefined, float(power), roots, out, *span)
 
     scheduler.run(run, spans(x.rows, max(_STRIP, int(work / each))))
     return out
@@ -41,7 +42,8 @@ def _multiply(
     y: Panels,
     vectors: Floats,
     undefined: float,
-    squared: bool,
+    power: float,
+    roots: Floats,
     out: Floats,
     start: int,
     stop: int,
@@ -53,8 +55,13 @@ def _multiply(
                 distances = score(plan, x, row, y, panel)
                 if not plan.presence:
                     distances = where(distances == distances, distances, undefined)
-                if squared:
+                if power == 2:
                     distances = distances * distances
+                elif power == 0.5:
+                    store(roots, 0, distances)
+                    for lane in range(LANES):
+                        roots[lane] = np.sqrt(roots[lane])
+                    distances = load(roots, 0)
                 for at in range(count):
                     weights = load(vectors, (panel * count + at) * LANES)
                     out[np.uintp(row), at] += add_up(distances * weights)
