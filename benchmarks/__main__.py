@@ -41,6 +41,7 @@ SUITES = [
     "studies",
     "cores",
     "permanova",
+    "diversity",
     "corners",
     "estimators",
     "reading",

@@ -9,6 +9,9 @@ from .analysis.clustering.hdbscan.hdbscan import hdbscan as hdbscan
 from .analysis.clustering.profile import Profile as Profile
 from .analysis.clustering.result import Clustering as Clustering
 from .analysis.clustering.summary import Summary as Summary
+from .analysis.diversity.diversity import diversity as diversity
+from .analysis.diversity.result import Distinctiveness as Distinctiveness
+from .analysis.diversity.result import Diversity as Diversity
 from .analysis.drift.drift import drift as drift
 from .analysis.drift.result import Drift as Drift
 from .analysis.drift.result import Relations as Relations

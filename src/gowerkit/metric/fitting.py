@@ -265,7 +265,7 @@ def _completing(tables: Sequence[Table], declared: dict[Name, Kind | None]) -> d
     wanted = {
         name: Codes if kind == Nominal() else Scale
         for name, kind in declared.items()
-        if kind in (Nominal(), Ordinal())
+        if kind == Nominal() or (isinstance(kind, Ordinal) and kind.levels is None)
     }
     found = find_meanings(tables, wanted)
     return {name: each for name, each in found.items() if type(each) is wanted[name]}

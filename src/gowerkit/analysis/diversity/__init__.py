@@ -1,0 +1,1 @@
+"""Functional diversity: how varied the traits of each community's species are."""
