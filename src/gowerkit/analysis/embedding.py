@@ -22,7 +22,7 @@ from ..metric.gower import Gower, definition_of, metric_of
 from ..sums import Sums, in_chunks
 from ..table import Table, read_rows, read_table
 from .corrections import Correction, Method, least_correction
-from .lanczos import Product, Spectrum, basis_size, leading
+from .lanczos import Product, Spectrum, leading, working_bytes
 from .row_weights import prepare_weighted
 from .rows import Rows
 
@@ -231,7 +231,8 @@ def pcoa(
         rows, quiet = everyone.counting(), scheduler.quiet()
         _check_size(len(rows), dims)
         roots = np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
-        times, corrected = _squares(rows, definition.undefined, sqrt, correction, quiet)
+        reserved = working_bytes(len(rows), dims)
+        times, corrected = _squares(rows, definition.undefined, sqrt, correction, reserved, quiet)
         totals = times(roots[:, None])[:, 0] * roots / (roots @ roots)
         spectrum = leading(
             times, -0.5, roots, dims, quiet, report=lambda share: report(int(_STEPS * share))
@@ -272,20 +273,19 @@ def _check_size(rows: int, dims: int) -> None:
         raise GowerError(
             Option("dims"), f" is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it."
         )
-    block, most = basis_size(rows, dims)
-    size = 8 * rows * min(2 * most + 6 * block, 6 * rows)
-    require_memory(size, f"Finding {dims:,} axes for {rows:,} rows", "Ask for fewer axes.")
+    what = f"Finding {dims:,} axes for {rows:,} rows"
+    require_memory(working_bytes(rows, dims), what, "Ask for fewer axes.")
 
 
 def _squares(
-    rows: Rows, undefined: float | None, sqrt: bool, method: Method | None, scheduler: Scheduler
+    rows: Rows, undefined: float | None, sqrt: bool, method: Method | None, reserved: int, scheduler: Scheduler
 ) -> tuple[Product, Correction]:
     """The product with the squares of what is embedded, each times the root of its two weights."""
     sums = partial(Sums, rows.terms, undefined, "PCoA", positions=rows.positions)
     squares = sums(not sqrt)
-    times, correction = squares.for_many_products(scheduler), Correction()
+    times, correction = squares.for_many_products(scheduler, reserved), Correction()
     if method:
-        prepared = cache(lambda: sums(rooted=sqrt).for_many_products(scheduler))
+        prepared = cache(lambda: sums(rooted=sqrt).for_many_products(scheduler, reserved))
 
         def distances(vectors: Floats) -> Floats:
             return prepared()(vectors)

@@ -32,7 +32,12 @@ class Spectrum(NamedTuple):
     lowest: float  # the lowest eigenvalue is this or less
 
 
-def basis_size(rows: int, count: int) -> tuple[int, int]:
+def working_bytes(rows: int, count: int) -> int:
+    block, most = _basis_size(rows, count)
+    return 8 * rows * min(2 * most + 6 * block, 6 * rows)
+
+
+def _basis_size(rows: int, count: int) -> tuple[int, int]:
     """The vectors in a block, and in the basis that is kept."""
     block = 4 * -(-count // 4)
     return block, block * int(np.clip(_BASIS_BYTES // (8 * rows * block), 6, 24))
@@ -54,7 +59,7 @@ def leading(
     `report` gets the share done. A `guess` at the first vector saves products.
     """
     rows, centre = len(centre), centre / np.linalg.norm(centre)
-    block, most = basis_size(rows, count)
+    block, most = _basis_size(rows, count)
     if rows <= 2 * most:
         matrix = factor * times(np.eye(rows))
         matrix -= np.outer(matrix @ centre, centre)

@@ -1,11 +1,11 @@
-"""Chooses, for each product, between sweeping columns, scoring pairs and a small matrix."""
+"""Chooses, for each product, between sweeping columns, scoring pairs and stored distances."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
 
-from ..engine.fill import fill
+from .._util.machine import free_memory
 from ..engine.layout import Packed, assign_slots, pack
 from ..engine.plan import plan_for
 from ..engine.scheduler import Scheduler, spans
@@ -14,12 +14,13 @@ from .chunks import in_chunks
 from .columnwise import ROW_COST, WIDEST, Columnwise
 from .patterns import Patterns
 from .tiles import VECTOR_COST, tile_product
+from .triangle import Triangle
 
 # Rules of thumb, in the units of Plan.cost. Storing pays on `ames` and `credit_data`.
 _SORTING_COST = 10 * ROW_COST
 _STORED_COST = 6  # of a pair in a stored matrix, beside the estimates for sweeps
-_MOST_STORED_BYTES = 2**28
-_STORED_ROWS_A_TASK = 256  # fixed, so that the bits do not depend on the threads
+_MOST_STORED_BYTES = 2**30  # all pairs of 16,000 rows
+_ALWAYS_STORED_BYTES = 2**24  # asking what is free would take longer than the work
 
 
 class Sums:
@@ -99,16 +100,21 @@ class Sums:
         )
         return own**self._power if own.any() else None
 
-    def for_many_products(self, scheduler: Scheduler) -> Callable[[Floats], Floats]:
-        """`times` for all rows, from a stored matrix where that is small and faster."""
+    def for_many_products(self, scheduler: Scheduler, reserved: int) -> Callable[[Floats], Floats]:
+        """`times` for all rows, by sweeps or from stored distances, whichever is faster.
+
+        What is stored takes at most half of the memory that is free beside `reserved` bytes.
+        """
         pairs = self.rows**2
-        if 8 * pairs > _MOST_STORED_BYTES or self.sweeps_beat(_STORED_COST * pairs, scheduler):
+        scored_again = max(0, pairs / 2 - _MOST_STORED_BYTES / 8)
+        work = _STORED_COST * pairs + scored_again * self._pair_cost
+        if self.sweeps_beat(work, scheduler):
             return partial(self.times, scheduler=scheduler)
-        matrix = np.empty((self.rows, self.rows))
-        fill(self.all_rows, self.all_rows, matrix, self.undefined, scheduler)
-        if self._power != 1:
-            matrix **= self._power
-        return partial(_stored_product, matrix, scheduler.for_work(_STORED_COST * pairs))
+        room = _MOST_STORED_BYTES
+        if 8 * pairs > _ALWAYS_STORED_BYTES:
+            room = min(room, (free_memory() - reserved) // 2)
+        triangle = Triangle(self.all_rows, self.undefined, self._power, room)
+        return partial(triangle.times, scheduler=scheduler.for_work(work))
 
     def sweeps_beat(self, work: float, scheduler: Scheduler) -> bool:
         """Whether a product by sweeps is less than that much work."""
@@ -163,10 +169,3 @@ class Sums:
     def _rare_rows(self) -> Packed:
         assert self._columnwise[0]
         return pack(self._terms, self._columnwise[0].rare)
-
-
-def _stored_product(matrix: Floats, scheduler: Scheduler, vectors: Floats) -> Floats:
-    out = np.empty(vectors.shape)
-    blocks = [slice(*span) for span in spans(len(matrix), _STORED_ROWS_A_TASK)]
-    scheduler.run(lambda rows: np.matmul(matrix[rows], vectors, out=out[rows]), blocks)
-    return out
