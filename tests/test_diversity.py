@@ -67,7 +67,8 @@ def test_indices_are_those_of_dbfd(case, table, options):
 
 
 @pytest.mark.parametrize(
-    ("case", "table"), [("labels", traits()[["form", "pollen", "life"]]), ("twins", traits("twins"))]
+    ("case", "table"),
+    [("labels", traits()[["form", "pollen", "life"]]), ("twins", traits("twins"))],
 )
 def test_where_branches_tie_evenness_ignores_the_order(case, table):
     found = gk.diversity(table, counts())
@@ -194,7 +195,5 @@ def test_the_command_gives_the_librarys_answer(command, layout):
     _, messages = command(f"{line} --dims 3 -o out.csv --distinctiveness species.csv")
     expected = gk.diversity(traits(), counts(), dims=3)
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected.to_pandas())
-    pd.testing.assert_frame_equal(
-        pd.read_csv("species.csv"), expected.distinctiveness.to_pandas()
-    )
+    pd.testing.assert_frame_equal(pd.read_csv("species.csv"), expected.distinctiveness.to_pandas())
     assert expected.method in messages

@@ -1,6 +1,10 @@
+import json
 import pickle
+import tracemalloc
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import allow_undefined, assert_close, assert_same
 from hypothesis import given
@@ -8,6 +12,8 @@ from tables import cases, random_case
 
 import gowerkit as gk
 from gowerkit.sums import products
+
+R = json.loads((Path(__file__).parent / "r" / "fd.json").read_text())
 
 
 @pytest.fixture(params=["stored", "never stored"])
@@ -100,7 +106,104 @@ def test_a_large_negative_eigenvalue_is_pointed_out():
         assert gk.pcoa(table, 3, sqrt=False, missing="skip").lowest_eigenvalue < 0
 
 
+@allow_undefined
+@pytest.mark.parametrize(
+    ("case", "options"),
+    [
+        ("cailliez", {"correction": "cailliez"}),
+        ("lingoes", {"correction": "lingoes"}),
+        ("rooted", {"correction": "cailliez", "sqrt": True}),
+        ("weighted", {"row_weights": R["row_weights"], "sqrt": False}),
+    ],
+)
+def test_maps_are_those_of_wcmdscale(case, options):
+    expected, table = R["maps"][case], R["traits"]["gappy"]
+    space = gk.pcoa(table, 3, columns={"life": "ignore"}, missing="skip", **options)
+    assert_close(space.eigenvalues, expected["eigenvalues"])
+    assert_close(abs(space.coordinates), np.abs(expected["points"]), 1e-11)
+    assert_close(space.constant, expected["constant"] or 0)
+
+
+@pytest.mark.parametrize("correction", ["cailliez", "lingoes"])
+@pytest.mark.parametrize("sqrt", [True, False])
+def test_a_correction_adds_the_least_that_is_enough(correction, sqrt):
+    case = random_case(500, ["floats", "floats", "few", "iqr"], [0, 0.2, 0.2], missing="skip")
+    space = gk.pcoa(case.table, 2, sqrt, correction=correction, **case.options)
+
+    def corrected(matrix, constant):
+        matrix = matrix ** (0.5 if sqrt else 1)
+        return (matrix + constant) ** 2 if correction == "cailliez" else matrix**2 + 2 * constant
+
+    matrix, apart = gk.matrix(case.table, **case.options), 1 - np.eye(500)
+    squares = corrected(matrix, space.constant) * apart
+    values = np.linalg.eigvalsh(centred(squares))
+    assert_close(space.eigenvalues / values[::-1][:2], [1, 1])
+    assert_close(space.explained, values[::-1][:2] / values.sum())
+    assert values[0] > -1e-9
+    assert np.linalg.eigvalsh(centred(corrected(matrix, space.constant * 0.999) * apart))[0] < -1e-5
+    offsets = corrected(matrix[:9], space.constant) - squares.mean(0)
+    found = space.transform(case.take(range(9))) * space.eigenvalues
+    assert_close(found, -0.5 * offsets @ space.coordinates, 1e-7)
+
+
+@allow_undefined
+@pytest.mark.parametrize("rows", [30, 900])
+@pytest.mark.parametrize(
+    ("missing", "options"),
+    [
+        ("average", {}),
+        ("skip", {"sqrt": False}),
+        ("average", {"correction": "lingoes"}),
+        ("average", {"correction": "cailliez"}),
+    ],
+)
+def test_whole_weights_equal_repeated_rows(rows, missing, options):
+    case = random_case(rows, ["floats", "floats", "few", "iqr"], [0, 0.1, 0.1], missing=missing)
+    metric = gk.fit(case.table, **case.options)
+    counts = np.random.default_rng(0).integers(4, size=rows)
+    copies = np.repeat(np.arange(rows), counts)
+    found = gk.pcoa(case.table, row_weights=counts, metric=metric, **options)
+    expected = gk.pcoa(case.take(copies), metric=metric, **options)
+    assert_close(found.constant, expected.constant, 1e-9)
+    assert_close(found.explained, expected.explained, 1e-9)
+    assert_close(found.coordinates[copies], expected.coordinates, 1e-7)
+    placed = expected.transform(case.table)
+    assert_close(found.transform(case.table), placed, 1e-7)
+    assert_close(found.coordinates[counts == 0], placed[counts == 0], 1e-7)
+
+
+def test_stored_distances_keep_within_the_free_memory_and_change_no_bit(monkeypatch):
+    table, free = np.random.default_rng(0).random((3001, 2)), 24_000_000
+    expected = gk.pcoa(table, sqrt=False)  # which keeps 42 MB
+    monkeypatch.setattr(products, "free_memory", lambda: free)
+    tracemalloc.start()
+    found = gk.pcoa(table, sqrt=False, threads=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < free
+    assert_same(found.coordinates, expected.coordinates)
+
+
+def test_row_names_reach_the_frames():
+    table = pd.DataFrame({"x": [0, 1, 5], "y": list("aab")}, index=["ash", "elm", "oak"])
+    space = gk.pcoa(table)
+    expected = pd.DataFrame(space.coordinates, table.index, ["axis1", "axis2"])
+    pd.testing.assert_frame_equal(space.to_pandas(), expected)
+    assert_close(gk.matrix(table, as_frame=True).loc["elm", "oak"], 0.9)
+    assert_close(gk.matrix(table.loc["oak"], table, as_frame=True).loc["oak", "elm"], 0.9)
+    assert list(gk.matrix(table, table.to_dict("list"), as_frame=True).columns) == [0, 1, 2]
+
+
+@allow_undefined
+def test_the_command_takes_weights_and_a_correction(command, penguins):
+    command("embed penguins.csv --row-weights year --correction lingoes -o map.npy")
+    expected = gk.pcoa(penguins, row_weights="year", correction="lingoes")
+    assert_close(np.load("map.npy"), expected.coordinates)
+
+
 def test_bad_input():
+    with pytest.raises(gk.GowerError, match="lingoes"):
+        gk.pcoa({"x": [1, 2, 3]}, correction="lingos")
     with pytest.raises(gk.GowerError, match="at most 2 axes"):
         gk.pcoa({"x": [1, 2, 3]}, 3)
     with pytest.raises(gk.GowerError, match="new row 1 and row 0"):

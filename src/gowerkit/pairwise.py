@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -29,18 +29,47 @@ _ALTERNATIVES = (
 )
 
 
+@overload
 def matrix(
     x: Any,
     y: Any = None,
     dtype: DTypeLike | None = None,
     out: Distances | None = None,
     *,
+    as_frame: Literal[False] = False,
     device: Device = "cpu",
     metric: Gower | None = None,
     threads: int | None = None,
     progress: Progress = False,
     **options: Unpack[Options],
-) -> Distances:
+) -> Distances: ...
+@overload
+def matrix(
+    x: Any,
+    y: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Distances | None = None,
+    *,
+    as_frame: bool,
+    device: Device = "cpu",
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Any: ...
+def matrix(
+    x: Any,
+    y: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Distances | None = None,
+    *,
+    as_frame: bool = False,
+    device: Device = "cpu",
+    metric: Gower | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+    **options: Unpack[Options],
+) -> Any:
     """The distance from every row of x to every row of y, or of x itself.
 
     By default gaps are skipped, as in R. A metric is fitted on both tables together.
@@ -55,6 +84,8 @@ def matrix(
         The result's precision; float64 by default.
     out : ndarray, optional
         A C-contiguous array or memmap to fill.
+    as_frame : bool
+        Return a pandas frame, whose rows and columns are named by the index of x and of y.
     device : {"cpu", "cuda"}
         "cuda" computes on an NVIDIA GPU, and needs the extra `cuda`.
     metric : Gower, optional
@@ -67,7 +98,7 @@ def matrix(
 
     Returns
     -------
-    ndarray of shape (n, m)
+    ndarray or pandas.DataFrame of shape (n, m)
         NaN, with a warning, where two rows have nothing to compare.
 
     Raises
@@ -85,7 +116,12 @@ def matrix(
     """
     scheduler, tables = Scheduler(threads, progress), _read(x, y)
     out = _output((tables[0].rows, tables[-1].rows), dtype, out)
-    return _filled(_pack(tables, metric, options, scheduler, on_gpu(device)), out, scheduler)
+    _filled(_pack(tables, metric, options, scheduler, on_gpu(device)), out, scheduler)
+    if not as_frame:
+        return out
+    import pandas as pd
+
+    return pd.DataFrame(out, tables[0].index, tables[-1].index, copy=False)
 
 
 def condensed(

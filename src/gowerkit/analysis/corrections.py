@@ -33,25 +33,28 @@ class Correction(NamedTuple):
     def offset(self) -> float:
         return self.constant**2 if self.method == "cailliez" else 2 * self.constant
 
-    def applied(self, squares: Product, distances: Product) -> Product:
+    def applied(self, squares: Product, distances: Product, roots: Floats) -> Product:
         """The product with the corrected squares. A row stays at 0 from itself."""
 
         def times(vectors: Floats) -> Floats:
-            product = squares(vectors) + self.offset * (vectors.sum(axis=0) - vectors)
+            product = squares(vectors) + self.offset * (np.outer(roots, roots @ vectors) - vectors)
             return product + self.slope * distances(vectors) if self.slope else product
 
         return times if self.constant else squares
 
 
 def least_correction(
-    method: Method, squares: Product, distances: Product, rows: int, scheduler: Scheduler
+    method: Method, squares: Product, distances: Product, roots: Floats, scheduler: Scheduler
 ) -> Correction:
-    """Its constant is 0 if the distances are Euclidean already."""
+    """Its constant is 0 if the distances are Euclidean already.
+
+    Both products have each entry times the `roots` of its two rows' weights.
+    """
 
     def lowest(correction: Correction, guess: Floats | None) -> tuple[float, Floats, float]:
         """The lowest eigenvalue of Gower's centred matrix, its vector, and the highest."""
-        times = correction.applied(squares, distances)
-        found = leading(times, 0.5, np.ones(rows), 1, scheduler, tolerance=_TOLERANCE, guess=guess)
+        times = correction.applied(squares, distances, roots)
+        found = leading(times, 0.5, roots, 1, scheduler, tolerance=_TOLERANCE, guess=guess)
         return -float(found.values[0]), found.vectors[0], -float(found.lowest)
 
     value, vector, highest = lowest(Correction(), None)

@@ -25,6 +25,7 @@ from .corrections import Correction, Method, least_correction
 from .lanczos import Product, Spectrum, leading, working_bytes
 from .row_weights import prepare_weighted
 from .rows import Rows
+from .weighting import as_counts
 
 if TYPE_CHECKING:
     import polars as pl
@@ -227,11 +228,12 @@ def pcoa(
         definition, values, weights = prepare_weighted(
             table, row_weights, metric, options, scheduler
         )
+        if correction and weights is not None:
+            weights = as_counts(weights)  # a correction also sets the copies of a row apart
         everyone = Rows.of(definition.encode(values), weights=weights)
         rows, quiet = everyone.counting(), scheduler.quiet()
         _check_size(len(rows), dims)
-        roots = np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
-        reserved = working_bytes(len(rows), dims)
+        roots, reserved = _roots(rows), working_bytes(len(rows), dims)
         times, corrected = _squares(rows, definition.undefined, sqrt, correction, reserved, quiet)
         totals = times(roots[:, None])[:, 0] * roots / (roots @ roots)
         spectrum = leading(
@@ -278,23 +280,36 @@ def _check_size(rows: int, dims: int) -> None:
 
 
 def _squares(
-    rows: Rows, undefined: float | None, sqrt: bool, method: Method | None, reserved: int, scheduler: Scheduler
+    rows: Rows,
+    undefined: float | None,
+    sqrt: bool,
+    method: Method | None,
+    reserved: int,
+    scheduler: Scheduler,
 ) -> tuple[Product, Correction]:
     """The product with the squares of what is embedded, each times the root of its two weights."""
     sums = partial(Sums, rows.terms, undefined, "PCoA", positions=rows.positions)
-    squares = sums(not sqrt)
-    times, correction = squares.for_many_products(scheduler, reserved), Correction()
-    if method:
-        prepared = cache(lambda: sums(rooted=sqrt).for_many_products(scheduler, reserved))
+    squares = _weighted_product(sums(not sqrt), rows, reserved, scheduler)
+    if not method:
+        return squares, Correction()
+    prepared = cache(lambda: _weighted_product(sums(rooted=sqrt), rows, reserved, scheduler))
 
-        def distances(vectors: Floats) -> Floats:
-            return prepared()(vectors)
+    def distances(vectors: Floats) -> Floats:
+        return prepared()(vectors)
 
-        correction = least_correction(method, times, distances, len(rows), scheduler)
-        times = correction.applied(times, distances)
+    correction = least_correction(method, squares, distances, _roots(rows), scheduler)
+    return correction.applied(squares, distances, _roots(rows)), correction
+
+
+def _roots(rows: Rows) -> Floats:
+    return np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
+
+
+def _weighted_product(sums: Sums, rows: Rows, reserved: int, scheduler: Scheduler) -> Product:
+    times = sums.for_many_products(scheduler, reserved)
     if rows.weights is None:
-        return times, correction
-    roots, own = np.sqrt(rows.weights)[:, None], squares.own_distances
+        return times
+    roots, own = _roots(rows)[:, None], sums.own_distances
     # Copies of a row whose gaps are averaged are some way apart.
     copies = None if own is None else ((rows.weights - 1).clip(0) * own)[:, None]
 
@@ -311,7 +326,7 @@ def _squares(
         in_chunks(weigh, len(rows), scheduler)
         return product
 
-    return weighted, correction
+    return weighted
 
 
 def _principal_coordinates(spectrum: Spectrum, roots: Floats) -> tuple[Floats, Floats, float]:

@@ -1,7 +1,7 @@
 """Clusters and principal coordinates."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
@@ -164,8 +164,8 @@ class GowerPCoA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GowerEstimato
     ----------
     n_components : int
         The number of axes.
-    sqrt : bool
-        Embed the square roots of the distances.
+    sqrt, correction
+        As for `gowerkit.pcoa`.
     columns, missing, undefined, groups
         As for `gowerkit.fit`.
     column_weights : optional
@@ -191,11 +191,20 @@ class GowerPCoA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GowerEstimato
 
     n_components: int = 2
     _: KW_ONLY
-    sqrt: bool = True
+    sqrt: bool | None = None
+    correction: Literal["cailliez", "lingoes"] | None = None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """`sample_weight` is the `row_weights` of `gowerkit.pcoa`."""
         table = self._training_table(X, check_count("n_components", self.n_components) + 1)
-        space = self.space_ = pcoa(table, self.n_components, self.sqrt, **self._options)
+        space = self.space_ = pcoa(
+            table,
+            self.n_components,
+            self.sqrt,
+            correction=self.correction,
+            row_weights=as_row_weights(table, sample_weight),
+            **self._options,
+        )
         self.embedding_, self.eigenvalues_ = space.coordinates, space.eigenvalues
         self.explained_variance_ratio_, self.metric_ = space.explained, space.metric
         self._n_features_out = self.n_components
@@ -206,5 +215,5 @@ class GowerPCoA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GowerEstimato
         table = self._new_table(X)
         return self.space_.transform(table, threads=self._threads)
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        return self.fit(X).embedding_.copy()
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
+        return self.fit(X, y, sample_weight).embedding_.copy()

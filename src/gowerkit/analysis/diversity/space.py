@@ -117,7 +117,9 @@ class Space(NamedTuple):
         if method == "auto":
             method = "cailliez"
             warn(f"{problem}, so Cailliez's correction is used.", category=GowerNote)
-        added = least_correction(method, squares.dot, distances.dot, len(squares), scheduler)
+        added = least_correction(
+            method, squares.dot, distances.dot, np.ones(len(squares)), scheduler
+        )
         # As in ade4, species at no distance stay there.
         squares += (added.slope * distances + added.offset) * (distances > 0)
         if (distances == 0).sum() > (np.bincount(sets) ** 2).sum():

@@ -13,11 +13,18 @@ import gowerkit as gk
 if TYPE_CHECKING:
     from ..job import Job
 
+TAKES_ROW_WEIGHTS = True
+
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--dims", metavar="N", type=int, default=2, help="axes; default: 2")
     parser.add_argument(
         "--no-sqrt", action="store_true", help="embed the distances, not their square roots"
+    )
+    parser.add_argument(
+        "--correction",
+        choices=["cailliez", "lingoes"],
+        help="embed the distances, with the least constant added that makes them Euclidean",
     )
     parser.add_argument(
         "--column", metavar="NAME", default="axis", help="default: axis, for axis1, axis2, ..."
@@ -34,8 +41,16 @@ def run(job: "Job", options: Namespace) -> None:
     names = [f"{options.column}{at + 1}" for at in range(min(options.dims, len(job.table)))]
     require_free(job.source, [] if is_array else names)
     space = gk.pcoa(
-        job.columns, options.dims, not options.no_sqrt, metric=job.metric_for_rows, **job.execution
+        job.columns,
+        options.dims,
+        False if options.no_sqrt else None,
+        correction=options.correction,
+        row_weights=options.row_weights,
+        metric=job.metric_for_rows,
+        **job.execution,
     )
+    if options.correction:
+        job.note(f"The correction's constant is {space.constant:.6g}.")
     job.note(f"The axes explain {', '.join(f'{share:.1%}' for share in space.explained)}.")
     if is_array:
         write_array([space.coordinates], space.coordinates.shape, "float64", options.output)
