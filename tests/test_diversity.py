@@ -121,7 +121,7 @@ def test_species_match_by_name_in_any_layout():
 
 def test_a_list_of_species_counts_each_once():
     listed = long_counts().query("cover > 0").sort_values("plot").drop(columns="cover")
-    assert_equal(gk.diversity(traits(), listed), gk.diversity(traits(), counts().clip(0, 1)))
+    assert_equal(gk.diversity(traits(), listed), gk.diversity(traits(), counts() > 0))
 
 
 def test_a_species_that_occurs_nowhere_changes_nothing():

@@ -272,9 +272,8 @@ def pcoa(
 
 def _check_size(rows: int, dims: int) -> None:
     if dims >= rows:
-        raise GowerError(
-            Option("dims"), f" is {dims}, but {rows} rows have at most {rows - 1} axes. Lower it."
-        )
+        have, room = counted(rows, "row has", "rows have"), counted(rows - 1, "axis", "axes")
+        raise GowerError(Option("dims"), f" is {dims}, but {have} at most {room}. Lower it.")
     what = f"Finding {dims:,} axes for {rows:,} rows"
     require_memory(working_bytes(rows, dims), what, "Ask for fewer axes.")
 

@@ -114,7 +114,7 @@ class Columnwise:
         numbers = np.cumsum(sizes) // (_CELLS_A_THREAD * scheduler.threads)
         batches = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
         most = max((int(sizes[batch].sum()) for batch in batches), default=0)
-        # Fresh pages would take a sixth of a product's time. A product at the same time gets its own.
+        # Fresh pages would take a sixth of the time. A product on another thread gets its own.
         room = self._spare.pop(len(width), None)
         if room is None or len(room) < most:
             room = aligned((most, len(width)), np.float64)

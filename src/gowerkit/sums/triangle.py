@@ -1,4 +1,4 @@
-"""Repeated products with the matrix's lower triangle, of which as much is kept as there is room for.
+"""Repeated products with the matrix's lower triangle, kept as far as there is room.
 
 A block is scored once for the rows on both its sides. Kept or scored again, it gives the same bits,
 so results do not depend on the memory that is free.

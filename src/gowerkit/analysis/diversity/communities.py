@@ -60,7 +60,7 @@ class _Names(NamedTuple):
         if once and (row := _first_repeat(keys)) is not None:
             raise GowerError(
                 *self.at(table, row),
-                f": the {what} {self.labels[self.codes[row]]!r} is there twice. Keep one row for it.",
+                f": the {what} {self.labels[self.codes[row]]!r} is there twice. Keep one row.",
             )
 
     def at(self, table: Table, row: Any) -> list[Part]:
@@ -93,8 +93,8 @@ def read_communities(
     if names is None or not names.shared_with(words):
         raise GowerError(
             "No species is named in both tables. The abundances have the columns "
-            f"{listing(table.names, 4)}. Give the traits their species' names as a pandas index, or "
-            "as a column that you name with ",
+            f"{listing(table.names, 4)}. Give the traits their species' names as a pandas index, "
+            "or as a column that you name with ",
             _SPECIES,
             ".",
         )
@@ -128,9 +128,8 @@ def _wide(table: Table, community: Name | None, rows: dict[str, int]) -> Entries
         names.require(table, "community", once=True)
         called = names.of_rows()
     columns = [name for name in table.names if name != community]
-    if (
-        twice := _first_repeat(np.unique(list(map(_key, columns)), return_inverse=True)[1])
-    ) is not None:
+    keys = np.unique(list(map(_key, columns)), return_inverse=True)[1]
+    if (twice := _first_repeat(keys)) is not None:
         raise GowerError(f"The abundances have two columns for {columns[twice]!r}. Add them up.")
     strangers = [name for name in columns if _key(name) not in rows]
     if strangers := [n for n in strangers if _is_text(table, n) or _amounts(table, n).any()]:

@@ -98,7 +98,7 @@ def diversity(
     ...     "height": [30, 35, 40, 20],
     ...     "leaf": ["broad", "broad", "broad", "needle"],
     ... }
-    >>> counts = {"plot": ["north", "south"], "ash": [4, 1], "elm": [1, 0], "oak": [2, 6], "yew": [0, 3]}
+    >>> counts = {"ash": [4, 1], "elm": [1, 0], "oak": [2, 6], "yew": [0, 3]}
     >>> [round(value, 3) for value in gk.diversity(traits, counts)["dispersion"]]
     [0.102, 0.394]
     """
@@ -164,7 +164,7 @@ def _hull_axes(
     richest = max(distinct, key=len)
     if len(explained) <= _FEW_AXES or is_affordable(axes[richest], len(distinct)):
         return axes, explained
-    problem = f"Convex hulls of up to {len(richest):,} species on {len(explained)} axes would take too long"
+    problem = f"Hulls of up to {len(richest):,} species on {len(explained)} axes take too long"
     if dims:
         raise TooLargeError(f"{problem}. Use fewer, such as ", Option("dims", _FEW_AXES), ".")
     warn(
