@@ -112,7 +112,7 @@ class _Basis:
                 own -= basis[-len(known) :].T @ known
             return np.vstack([basis @ own, own.T @ own])
 
-        found = sum(self._in_chunks(part))
+        found = np.sum(self._in_chunks(part), axis=0)
         return found[: 1 + self.size], found[1 + self.size :]
 
     def extend(self, vectors: Floats, products: Floats) -> tuple[Floats, Floats, Floats]:
@@ -124,7 +124,7 @@ class _Basis:
             return self._vectors[self._recent : stop, rows] @ products[rows]
 
         known = np.zeros((stop, vectors.shape[1]))
-        known[self._recent :] = recent = sum(self._in_chunks(part))
+        known[self._recent :] = recent = np.sum(self._in_chunks(part), axis=0)
         self._recent, self.size = start, stop - 1
         return known, *self.measure(products, recent)
 

@@ -122,10 +122,11 @@ class Columnwise:
         def add(batch: Integers) -> None:
             totals = dict(zip(batch, np.split(room, np.cumsum(sizes[batch])), strict=False))
             order = sorted(batch, key=lambda at: -sizes[at])
-            found = scheduler.map(
-                lambda at: cell_sums(*self._sweeps[at], self._inverses, padded, totals[at]), order
-            )
-            sums = dict(zip(order, found, strict=True))
+
+            def sweep(at: int) -> Floats:
+                return cell_sums(*self._sweeps[at], self._inverses, padded, totals[at])
+
+            sums = dict(zip(order, scheduler.map(sweep, order), strict=True))
 
             def add_terms(chunk: slice) -> None:
                 for at in batch:  # in their own order, so the bits do not depend on the threads

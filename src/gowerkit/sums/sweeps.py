@@ -44,11 +44,11 @@ def to_cells(line: Line, places: Integers, patterns: Integers, count: int) -> Ce
     if line.fill:
         places = np.where(places < 0, values - 1, places)
     keys = np.where((places < 0) | (patterns >= count), np.nan, places * count + patterns)
-    keys, of_row = distinct_values(keys)
+    keys, cells = distinct_values(keys)
     keys = keys.astype(np.int64)
     starts = np.zeros(values + 1, np.int32)
     np.cumsum(np.bincount(keys // count, minlength=values), out=starts[1:])
-    of_row = of_row.astype(np.int32)
+    of_row = cells.astype(np.int32)
     of_row[of_row < 0] = len(keys)
     return Cells(of_row, (keys % count).astype(np.int32), starts)
 

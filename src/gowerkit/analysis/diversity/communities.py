@@ -9,7 +9,7 @@ from ..._util.result_table import counted
 from ...engine.terms import Floats, Integers
 from ...errors import GowerError, Option, Part, Place, listing, suggestion
 from ...table import Labels, Name, Table
-from ...table.column import refuse
+from ...table.column import Numbers, refuse
 from ...table.values import NUMBER, TEXT, to_python
 
 _SPECIES, _COMMUNITY = (
@@ -211,7 +211,9 @@ def _candidates(table: Table) -> list[_Names]:
 
 def _is_whole(table: Table, name: Name) -> bool:
     column = table[name]
-    return isinstance(column, Labels) or (hasattr(column, "unit") and not np.any(column.values % 1))
+    if isinstance(column, Numbers):
+        return not np.any(column.values % 1)
+    return isinstance(column, Labels)
 
 
 def _is_text(table: Table, name: Name, wholly: bool = False) -> bool:
@@ -234,7 +236,7 @@ def _amounts(table: Table, name: Name) -> Floats:
     if numbers.unit != NUMBER:
         raise GowerError(column.place, " holds dates or durations, not abundances. Drop it.")
     if (negative := numbers.values < 0).any():
-        row = negative.argmax()
+        row = int(negative.argmax())
         refuse(column.place, row, f"the abundance {column.cell(row)} is negative. Correct it.")
     return np.fmax(numbers.values, 0)
 

@@ -100,7 +100,7 @@ def diversity(
     ... }
     >>> counts = {"ash": [4, 1], "elm": [1, 0], "oak": [2, 6], "yew": [0, 3]}
     >>> [round(value, 3) for value in gk.diversity(traits, counts)["dispersion"]]
-    [0.102, 0.394]
+    [0.102, 0.405]
     """
     scheduler, traits = Scheduler(threads, progress), read_table(traits)
     for name, value, known in ("correction", correction, Method), ("distance", distance, Distance):

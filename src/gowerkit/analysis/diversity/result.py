@@ -26,9 +26,9 @@ class Distinctiveness(ResultTable):
 
     Examples
     --------
-    >>> traits = {"name": ["ash", "elm", "yew"], "leaf": ["broad", "broad", "needle"]}
+    >>> traits = {"name": ["ash", "elm", "yew"], "leaf": ["compound", "simple", "needle"]}
     >>> gk.diversity(traits, {"ash": 1, "elm": 1, "yew": 2}).distinctiveness["distinctiveness"]
-    [0.5, 0.5, 1.0]
+    [1.0, 1.0, 1.0]
     """
 
     formats = {"abundance": ",.6g", "distinctiveness": ".4f"}
@@ -59,9 +59,9 @@ class Diversity(ResultTable):
 
     Examples
     --------
-    >>> traits = {"name": ["ash", "elm", "yew"], "leaf": ["broad", "broad", "needle"]}
+    >>> traits = {"name": ["ash", "elm", "yew"], "leaf": ["compound", "simple", "needle"]}
     >>> gk.diversity(traits, {"ash": 1, "elm": 1, "yew": 2})["rao"]
-    [0.25]
+    [0.3125]
     """
 
     formats = {"species": ",", **dict.fromkeys(INDICES, "#.4g")}
