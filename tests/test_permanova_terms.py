@@ -167,6 +167,11 @@ def test_an_interaction_is_doubted_only_if_its_parts_have_effects(crossed):
     assert ("its parts have effects too" in verdict) != crossed
 
 
+def test_a_perfect_fit_leaves_nothing_for_later_terms():
+    test = gk.permanova({"x": range(40), "a": range(40), "b": [True, False] * 20}, terms="a + b")
+    assert test["sum_of_squares"][1:3] == [0, 0] and test.terms["p_value"] == [0.001, 1]
+
+
 def test_many_pairs_get_enough_permutations():
     groups = np.arange(132) % 12
     test = gk.permanova({"x": 100 * groups + np.arange(132) // 12}, groups)

@@ -19,7 +19,7 @@ from .one_way import OneWay
 from .permutations import Permutations, Significance
 from .strata import Strata
 
-_ROUNDING = 1e-13  # of the total; a residual below it is that of a perfect fit
+_ROUNDING = 1e-13  # of the total; a sum of squares below it is 0
 
 
 @dataclass(frozen=True)
@@ -145,15 +145,16 @@ class Anova:
         effects = {
             each: Effect(
                 space.shape[1],
-                float(np.vdot(space, fitted @ space)),
+                self._rounded(float(np.vdot(space, fitted @ space))),
                 found.get(each, Significance()),
             )
             for each, space in spaces.items()
         }
-        residual = self._gram.total - fitted.trace()
-        if abs(residual) < _ROUNDING * self._gram.total:
-            residual = 0.0
-        return Partition(effects, self._gram.total, float(residual), self.residual_df)
+        total, residual = self._gram.total, self._gram.total - fitted.trace()
+        return Partition(effects, self._rounded(total), self._rounded(residual), self.residual_df)
+
+    def _rounded(self, sum_of_squares: float) -> float:
+        return float(sum_of_squares) if abs(sum_of_squares) > _ROUNDING * self._gram.total else 0.0
 
     @cached_property
     def _gram(self) -> Gram:
