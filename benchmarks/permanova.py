@@ -191,8 +191,8 @@ CASES = {
     ),
 }
 MISLEADING = {
-    "Groups after a strong number that goes with them, 600 rows": Case(
-        {"terms": "depth + group"}, BEFORE.others, rows=600
+    "Groups after a number with a curved effect, 600 rows": Case(
+        {"terms": "depth + group"}, lambda d, _: d["depth"] ** 2, rows=600
     ),
     "Groups of which the smallest is three times as wide": Case(
         {"terms": "depth + group"}, spread=uneven
