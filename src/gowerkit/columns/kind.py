@@ -47,7 +47,7 @@ class Kind(ABC):
 
     is_categorical: ClassVar[bool] = False  # its values are labels, which are only equal or not
     is_quantity: ClassVar[bool] = False  # its values can be subtracted and averaged
-    thinning: ClassVar[int] = 1  # divides the sample for its mean distance, if pairs are dear
+    sampled_rows: ClassVar[int] = 2**16  # for a mean distance that needs pairs; a rule of thumb
     # What a file's cells must be read as: measurements, plain text, or like its `named_labels`.
     cells: ClassVar[Literal["measures", "text", "labels"]] = "measures"
 

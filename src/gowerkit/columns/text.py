@@ -77,7 +77,7 @@ class Text(Tagged):
     array([0.  , 0.31, 0.31])
     """
 
-    thinning = 8
+    sampled_rows = 1024  # as its pairs are dear
 
     def read(self, table: Table, name: Name) -> Texts:
         return Texts(table[name].labels())

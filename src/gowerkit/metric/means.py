@@ -21,8 +21,6 @@ from ..engine.terms import FILL_STEPS, Floats, Integers, Term
 from ..table import Name, Table
 from ..table.joining import join_tables
 
-_SAMPLED_ROWS = 2**16  # for sets, whose mean needs pairs; a rule of thumb
-
 
 def gap_mean(kind: Kind, values: Any, counts: Floats | None = None) -> float | None:
     """None if no two rows can be compared. `counts` are those of a `Histogram`."""
@@ -34,12 +32,12 @@ def gap_mean(kind: Kind, values: Any, counts: Floats | None = None) -> float | N
         """Evenly spread over the rows in the order of their values, then shuffled."""
         rows = rows[np.argsort(kind.fingerprints(values, terms[0])[rows])]
         ends = np.cumsum(np.ones(len(rows)) if counts is None else counts[0, rows])
-        size = int(min(_SAMPLED_ROWS // kind.thinning, ends.max(initial=0)))
+        size = int(min(kind.sampled_rows, ends.max(initial=0)))
         chosen = fixed_generator().permutation(size) + 0.5
         places: Integers = np.searchsorted(ends, chosen * ends.max(initial=0) / max(size, 1))
         return rows[places]
 
-    mean = mean_distance(terms, sample, counts, kind.thinning)
+    mean = mean_distance(terms, sample, counts)
     if math.isnan(mean):
         return None
     fraction, exponent = math.frexp(mean)

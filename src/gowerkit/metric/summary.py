@@ -1,6 +1,7 @@
 """What fitting notes about each variable, for `describe` and for balanced weights."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .._util.sampling import fixed_sample
@@ -26,7 +27,7 @@ def summarise(kind: Kind, values: Any, missing: str, rough_mean: float | None = 
     if not mean:
         terms = kind.encode(values)
         terms = distinct(terms) if missing == "distinct" else terms
-        mean = mean_distance(terms, _sample, None, kind.thinning)
+        mean = mean_distance(terms, partial(_sample, min(_SAMPLED_ROWS, kind.sampled_rows)))
     if gaps.all():
         notes = ["has no values"]
     elif not mean > 0 and len(gaps) > 1:
@@ -37,7 +38,5 @@ def summarise(kind: Kind, values: Any, missing: str, rough_mean: float | None = 
     return Summary(int(gaps.sum()), mean if mean == mean else None, tuple(notes))
 
 
-def _sample(rows: Integers) -> Integers:
-    if len(rows) <= _SAMPLED_ROWS:
-        return rows
-    return rows[fixed_sample(len(rows), _SAMPLED_ROWS)]
+def _sample(size: int, rows: Integers) -> Integers:
+    return rows if len(rows) <= size else rows[fixed_sample(len(rows), size)]
