@@ -9,9 +9,9 @@ from tables import Case, random_case
 from test_neighbors import assert_nearest, assert_within
 
 import gowerkit as gk
-from gowerkit.neighbors import inverted_index, postings, scan_count
+from gowerkit.neighbors import inverted_index, postings, scan_count, searcher
 
-pytestmark = [allow_undefined, pytest.mark.kernels]
+pytestmark = allow_undefined
 
 
 def assert_exact(case, asked, by=None):
@@ -31,6 +31,7 @@ def assert_exact(case, asked, by=None):
     return index
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(
     ("sorts", "gaps", "missing", "by"),
     [
@@ -70,3 +71,12 @@ def test_a_tables_own_copies_go_by_position(monkeypatch):
     distances[np.arange(len(asked)), asked] = np.nan
     found = index.nearest(k=6)
     assert_nearest(type(found)(found.distances[asked], found.indices[asked]), distances)
+
+
+@pytest.mark.parametrize(
+    ("weight", "by", "counts"), [(1, None, True), (0.001, None, False), (1, "many2", False)]
+)
+def test_the_tree_is_walked_where_that_prunes_well(weight, by, counts, monkeypatch):
+    monkeypatch.setattr(searcher, "_SHARE_FOR_A_WALK", 0.2)
+    case = random_case(3000, ["text_in_lists", "floats", "many"], weights=[weight, 0.5, 0])
+    assert bool(assert_exact(case, 70, by)._searcher.tree.postings) == counts

@@ -15,7 +15,7 @@ from .eligibility import rule_out_empty_nodes
 from .graphs import Adjacency
 from .heaps import Heaps
 from .inverted_index import InvertedIndex, assuming_mismatch, high_cardinality_terms, only_gaps
-from .postings import has_postings
+from .postings import build_postings, has_postings
 from .result import Neighbors as Neighbors
 from .tasks import find_nearest, find_outgoing, find_within, prunes
 from .tree import NO_STRATUM, NO_TREE, Arranged, arrange, build_tree
@@ -24,6 +24,11 @@ from .tree import NO_STRATUM, NO_TREE, Arranged, arrange, build_tree
 _FEWEST_FOR_A_TREE = 128  # queries, and rows
 _FEWEST_PAIRS = 500_000
 _DEARER_WITH_LISTS = 16  # times, for a scan
+# A walk that scores less than this share of the leaves beats counting tokens in all of them. It was
+# timed on surnames beside three numbers and beside `diamonds`, at 50,000 and 400,000 rows.
+_SHARE_FOR_A_WALK = 0.02
+_PROBED_K = 6
+_FEWEST_WALKED = 8  # leaves; a rule of thumb
 
 
 class Searcher:
@@ -59,6 +64,19 @@ class Searcher:
         ]
         if self._inverted:
             self._pruning_tree = assuming_mismatch(self.tree, self._indexed_terms)
+        if split and any(map(has_postings, terms)) and not self._walks_well(terms, strata):
+            self._add_postings(scheduler)
+
+    def _walks_well(self, terms: list[Term], strata: Floats | None) -> bool:
+        """Whether what the rows have besides their sets prunes enough by itself."""
+        has_more = not all(map(has_postings, terms)) or (strata is not None and strata.max() > 0)
+        is_large = _SHARE_FOR_A_WALK * self.rows.count / LANES >= _FEWEST_WALKED
+        return bool(has_more and is_large and self.prunes(_PROBED_K, _SHARE_FOR_A_WALK))
+
+    def _add_postings(self, scheduler: Scheduler) -> None:
+        postings = build_postings(self.rows.packed, scheduler)
+        self.tree = self.tree._replace(postings=postings)
+        self._pruning_tree = self._pruning_tree._replace(postings=postings)
 
     def _split_by(self, terms: list[Term]) -> list[Term]:
         return [
@@ -68,7 +86,8 @@ class Searcher:
 
     @property
     def nbytes(self) -> int:
-        arrays = *self.rows.packed.panels, self.tree.boxes
+        arrays = [*self.rows.packed.panels, self.tree.boxes]
+        arrays += self.tree.postings or []
         return sum(array.nbytes for array in arrays) * (1 + len(self._inverted))
 
     def queries(
@@ -104,6 +123,8 @@ class Searcher:
         some._inverted = [index.gathered(mask) for index in self._inverted if with_tree]
         if some._inverted:
             some._pruning_tree = assuming_mismatch(some.tree, self._indexed_terms)
+        if with_tree and self.tree.postings:
+            some._add_postings(scheduler)
         return some
 
     def nearest(

@@ -17,7 +17,7 @@ from ..engine.layout import Packed, Panels, aligned, pack
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import ABSENT, MISSING, PRESENT, Floats, Integers, Mask, Term
 from .bounds import BOX, PanelValues, make_bound_terms, unpack_panel
-from .postings import Postings, build_postings
+from .postings import Postings
 from .screening import MISSING_IN_TABLE, NO_SCREEN, Screen, make_screen, quantise
 from .splitting import DEEPEST, fill_leaves, split_into_leaves
 
@@ -165,7 +165,7 @@ def build_tree(table: Arranged, scheduler: Scheduler) -> Tree:
 
     scheduler.quiet().run(work, spans(leaves, _LEAVES_A_TASK))
     _join_nodes(tree, table.depths, np.empty(DEEPEST + 2, np.int64))
-    return tree._replace(postings=build_postings(table.packed, scheduler))
+    return tree
 
 
 @kernel
