@@ -44,14 +44,15 @@ class Model:
 
     @contextmanager
     def standing_in(self):
-        def run(scheduler, work, tasks):
-            self.run(scheduler.threads, work, tasks)
+        def run(scheduler, work, tasks, at_once=None):
+            self.run(min(scheduler.threads, at_once or MANY), work, tasks)
 
         with mock.patch.object(Scheduler, "run", run), threadpool_limits(1), sampling_the_gil():
             yield
 
     def run(self, threads, work, tasks):
-        """Each task goes to the first thread that is free. It may run tasks of its own.
+        """Each task goes to the first thread that is free. It may run tasks of its own, and by
+        Brent's bound the work that it so hands out delays the whole run.
 
         The system's time is mostly for fresh pages. It falls to whichever task touches them first,
         which here is too often the first task, so it is spread evenly.
@@ -66,7 +67,7 @@ class Model:
             heapq.heapreplace(ends, end)
             last, system = max(last, end), system + paging
         whole, (free, held) = time.process_time() - start, _samples - samples
-        last += system / min(threads, max(1, len(tasks)))
+        last += system / min(threads, max(1, len(tasks))) + (self.saved - saved) / MANY
         if min(threads, len(tasks)) > 1:
             self.spread += system
             self.saved = saved + whole - max(last, whole * held / max(1, free + held), whole / MANY)

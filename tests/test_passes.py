@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import gowerkit as gk
 from gowerkit.analysis.clustering.spanning_tree import mutual_reachability
+from gowerkit.analysis.imputation import rules
 from gowerkit.engine import passes
 from gowerkit.engine.scheduler import Scheduler
 from gowerkit.metric import means, reading
@@ -21,7 +22,7 @@ from gowerkit.table import read_table, series
 @contextmanager
 def all_tables_long():
     with pytest.MonkeyPatch.context() as patch:
-        for module in passes, means, reading:
+        for module in passes, means, reading, rules:
             patch.setattr(module, "LONG", 1)
         patch.setattr(passes, "STRETCH", 64)
         patch.setattr(passes, "_SAMPLED_A_BAND", 2)
@@ -43,6 +44,7 @@ JOBS = {
     "drift": lambda t, **n: str(gk.drift(t[::2], t[1::2], **n)),
     "leaks": lambda t, **n: str(gk.leaks(t[:200], t[::2], t[1::2], **n)),
     "hdbscan": lambda t, **n: gk.hdbscan(t, **n).probabilities,
+    "impute": lambda t, **n: gk.impute(t, **n).to_csv(),
     "linkage": lambda t, **n: gk.linkage(t.dropna(), "single", **n),
 }
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -57,6 +58,23 @@ def test_an_error_on_another_thread_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         Scheduler(2).run(work, range(10))
+
+
+def test_tasks_within_tasks_borrow_only_idle_threads():
+    job, lock, busy, counts = Scheduler(4), threading.Lock(), set(), []
+
+    def inner(task):
+        with lock:
+            busy.add(task)
+            counts.append((task[0], len(busy)))
+        time.sleep(0.002)
+        with lock:
+            busy.remove(task)
+
+    sizes = [2, 2, 2, 2, 2, 200]
+    job.run(lambda at: job.quiet().run(inner, [(at, each) for each in range(sizes[at])]), range(6))
+    assert len(counts) == sum(sizes)
+    assert max(count for _, count in counts) == max(count for _, count in counts[-100:]) == 4
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs processor affinity")

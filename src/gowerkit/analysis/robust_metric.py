@@ -77,9 +77,9 @@ class RobustMetric:
         weights = self.definition.weights | {name: w or least for name, w in self.weights.items()}
         return replace(self.definition, missing="distinct", weights=weights, weighted=True)
 
-    def canonical_order(self, variables: Variables) -> Integers:
+    def canonical_order(self, variables: Variables, scheduler: Scheduler) -> Integers:
         """The table's rows by a hash of their values. Searches break ties by position, so in this
         order their results do not depend on how the rows came. Blank rows are left out."""
-        order = canonical_order(self.definition.kinds, self._values, variables)
+        order = canonical_order(self.definition.kinds, self._values, variables, scheduler)
         blank = blank_rows([terms[0] for terms in variables.values()])
         return order[~np.isin(order, blank)] if len(blank) else order

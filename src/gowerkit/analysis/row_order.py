@@ -5,14 +5,20 @@ from zlib import crc32
 
 import numpy as np
 
-from .._util.distinct import row_hashes
 from ..columns import Kind
+from ..engine.passes import hash_rows
+from ..engine.scheduler import Scheduler
 from ..engine.terms import Integers
 from ..metric.encoding import Values, Variables
 from ..table import Name
 
 
-def canonical_order(kinds: Mapping[Name, Kind], values: Values, variables: Variables) -> Integers:
+def canonical_order(
+    kinds: Mapping[Name, Kind],
+    values: Values,
+    variables: Variables,
+    scheduler: Scheduler | None = None,
+) -> Integers:
     """By a hash of their values."""
     planes = []
     for name, terms in variables.items():
@@ -22,4 +28,4 @@ def canonical_order(kinds: Mapping[Name, Kind], values: Values, variables: Varia
             continue
         for points in (kind.fingerprints(own, term) for term in terms):
             planes += [points.real, points.imag] if np.iscomplexobj(points) else [points]
-    return np.argsort(row_hashes(planes, np.zeros(len(planes[0]), np.uint64)))
+    return np.argsort(hash_rows(planes, scheduler))

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.distinct import unique_rows
-from ..engine.passes import by_column, hash_rows
+from ..engine.passes import hash_rows
 from ..engine.scheduler import Scheduler
-from ..engine.terms import Floats, Integers, Term, blank_rows
+from ..engine.terms import Floats, Integers, Term, blank_rows, take_terms
 from ..errors import GowerError
 
 
@@ -34,10 +34,8 @@ class Rows:
         strata, weights = (
             None if each is None else each[places] for each in (self.strata, self.weights)
         )
-        terms = by_column(
-            lambda at: self.terms[at].take(places), range(len(self.terms)), len(places), scheduler
-        )
-        return type(self)(list(terms.values()), self.positions[places], strata, weights)
+        terms = take_terms(self.terms, places, scheduler)
+        return type(self)(terms, self.positions[places], strata, weights)
 
     def sample(self, most: int, random: np.random.Generator) -> Self:
         """At most so many of the rows, in random order."""

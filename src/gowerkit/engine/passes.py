@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Rules of thumb.
-LONG = 2**17  # rows; a pass over fewer takes less time than starting a thread
+LONG = 100_000  # rows; a pass over fewer takes less time than starting a thread
 STRETCH = 2**15  # rows, whose temporary arrays stay in the cache; a whole number of panels
 _BANDS, _SAMPLED_A_BAND = 16, 64
 
@@ -50,12 +50,13 @@ def from_stretches(
     return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
-def hash_rows(planes: Sequence[Floats], scheduler: Scheduler | None) -> NDArray[np.uint64]:
-    def work(rows: slice) -> NDArray[np.uint64]:
-        seeds = np.zeros(rows.stop - rows.start, np.uint64)
-        return row_hashes((plane[rows] for plane in planes), seeds)
-
-    return from_stretches(work, len(planes[0]), scheduler)
+def hash_rows(
+    planes: Sequence[Floats], scheduler: Scheduler | None, seeds: Integers | None = None
+) -> NDArray[np.uint64]:
+    own = np.zeros(len(planes[0]), np.uint64) if seeds is None else seeds
+    return from_stretches(
+        lambda rows: row_hashes((plane[rows] for plane in planes), own[rows]), len(own), scheduler
+    )
 
 
 def stable_order(values: NDArray[Any], scheduler: Scheduler | None) -> Integers:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TypeVar
@@ -27,7 +27,10 @@ _PATIENCE = 0.1  # seconds; on Windows, Ctrl-C is only noticed between waits
 
 
 class Scheduler:
-    """Threads live for one `run` only, so there is no pool to share or to lose in a fork."""
+    """Threads live for one `run` only, so there is no pool to share or to lose in a fork.
+
+    A task may run tasks of its own on a child scheduler, which borrows the job's idle threads.
+    """
 
     def __init__(self, threads: int | None = None, progress: Progress = False) -> None:
         self.threads = usable_cpus() if threads in (None, -1) else check_count("threads", threads)
@@ -39,6 +42,7 @@ class Scheduler:
         self.stopped = False  # by an error or Ctrl-C; a long task may look here to end early
         self._parent: Scheduler | None = None
         self._meter: _Meter | None = None
+        self._idle = _Idle(self.threads - 1)
 
     def quiet(self) -> "Scheduler":
         """The same threads, for a step that should not show progress of its own."""
@@ -52,7 +56,7 @@ class Scheduler:
 
     def _child(self, progress: Progress) -> "Scheduler":
         child = Scheduler(self.threads, progress)
-        child._parent = self
+        child._parent, child._idle = self, self._idle
         return child
 
     def _show_life(self, _: int) -> None:
@@ -64,10 +68,12 @@ class Scheduler:
         elif self._meter:
             self._meter.report(0)
 
-    def run(self, work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
+    def run(
+        self, work: Callable[[Task], object], tasks: Sequence[Task], at_once: int | None = None
+    ) -> None:
         """Call `work` on every task. The calling thread works too, and alone reports progress."""
         waiting, lock = deque(tasks), threading.Lock()
-        done = 0
+        done, futures = 0, list[Future[None]]()
 
         def drain(report: Callable[[int], object]) -> None:
             nonlocal done
@@ -86,17 +92,32 @@ class Scheduler:
                     self.stopped = True
                     raise
 
+        def assist() -> None:
+            try:
+                drain(_ignore)
+            finally:
+                self._idle.add(1)
+
+        def recruit() -> None:
+            """Short tasks may all be taken before the last helper has started."""
+            while waiting and len(futures) < helpers and self._idle.take():
+                futures.append(pool.submit(assist))
+
+        def carry_on(done: int) -> None:
+            report(done)
+            recruit()
+
         with self.reporting(len(tasks)) as report:
-            helpers = min(self.threads, len(tasks)) - 1
+            helpers = min(at_once or self.threads, self.threads, len(tasks)) - 1
             if helpers < 1:
                 return drain(report)
             with ThreadPoolExecutor(helpers, "gowerkit") as pool:
                 try:
-                    # Short tasks may all be taken before the last helper would have started.
-                    futures = [pool.submit(drain, _ignore) for _ in range(helpers) if waiting]
-                    drain(report)
-                    while wait(futures, _PATIENCE).not_done:
-                        report(done)
+                    recruit()
+                    drain(carry_on)
+                    with self._idle.lending():
+                        while wait(futures, _PATIENCE).not_done:
+                            report(done)
                     for future in futures:
                         future.result()
                 except BaseException:
@@ -104,7 +125,9 @@ class Scheduler:
                     raise
             report(done)
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def map(
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], at_once: int | None = None
+    ) -> list[Result]:
         """`run`, with the results in the tasks' order. Of their errors, the first is raised."""
         results: dict[int, Result] = {}
         errors: dict[int, GowerError] = {}
@@ -115,7 +138,7 @@ class Scheduler:
             except GowerError as error:
                 errors[at], self.stopped = error, True
 
-        self.run(keep, range(len(tasks)))
+        self.run(keep, range(len(tasks)), at_once)
         if errors:
             raise errors[min(errors)]
         return [results[at] for at in range(len(tasks))]
@@ -159,6 +182,32 @@ class Scheduler:
             stack.callback(setattr, self, "_meter", self._meter)
             self._meter = _Meter(progress, total)
             yield self._meter.report
+
+
+class _Idle:
+    """How many more threads a job may start."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._lock = count, threading.Lock()
+
+    def add(self, count: int) -> None:
+        with self._lock:
+            self._count += count
+
+    def take(self) -> bool:
+        with self._lock:
+            is_free = self._count > 0
+            self._count -= is_free
+        return is_free
+
+    @contextmanager
+    def lending(self) -> Iterator[None]:
+        """While the calling thread only waits."""
+        self.add(1)
+        try:
+            yield
+        finally:
+            self.add(-1)
 
 
 class _Meter:

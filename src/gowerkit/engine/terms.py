@@ -18,6 +18,8 @@ from .arrays import Floats as Floats
 from .arrays import Integers as Integers
 from .arrays import Mask as Mask
 from .forms import Form
+from .passes import by_column
+from .scheduler import Scheduler
 
 # A value's states. Two can be compared if neither is missing and not both are absent.
 ABSENT, PRESENT, MISSING = 0, 1, 255
@@ -70,6 +72,11 @@ class Term:
         count them in integers or add them as floats and get the same bits.
         """
         return self.form.is_label and self.weight == self.presence == 1
+
+
+def take_terms(terms: list[Term], rows: Integers, scheduler: Scheduler | None) -> list[Term]:
+    taken = by_column(lambda at: terms[at].take(rows), range(len(terms)), len(rows), scheduler)
+    return list(taken.values())
 
 
 def blank_rows(terms: list[Term], even_if_skipped: bool = False) -> Integers:

@@ -31,7 +31,9 @@ def find_nearest(
     if budget:
         _on_a_budget(search, heaps, scheduler, budget)
         return heaps
-    few = len(queries.rows.positions) < LANES * scheduler.threads and not tree.postings
+    # Each share of a tree's leaves prunes by itself, which multiplies the work.
+    most = min(2, scheduler.threads) if search.walking else scheduler.threads
+    few = len(queries.rows.positions) < LANES * most and not tree.postings
     if few and len(table.rows.positions) * queries.count * search.plan.cost() > THREAD_WORK:
         return _by_leaves(search, heaps, k, scheduler)
     _by_queries(search, heaps, scheduler)

@@ -27,6 +27,10 @@ def checked_counts(k: Any, rows: int) -> tuple[list[int], bool]:
     return sorted(checked), is_choice
 
 
+def counts_to_try(settings: Settings, rows: int) -> list[int]:
+    return sorted({min(count, rows) for count in settings.counts})
+
+
 def select_k(
     settings: Settings,
     rows: int,
@@ -38,7 +42,7 @@ def select_k(
 
     `partition` also gives the number that it found, which can be less than it was asked for.
     """
-    counts = sorted({min(count, rows) for count in settings.counts})
+    counts = counts_to_try(settings, rows)
     best, scores = None, dict[int, float]()
     stages = scheduler.stages(len(counts) + 1)  # the last is for what follows
     for count, stage in zip(counts, stages, strict=False):

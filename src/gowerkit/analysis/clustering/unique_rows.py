@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers, Term, blank_rows
 from ...metric.encoding import pair_distances
 from ...neighbors.graphs import Edges
@@ -26,13 +27,19 @@ class UniqueRows(NamedTuple):
     searchable: bool  # False if some pair may take `undefined`, since a search skips such pairs
 
     @classmethod
-    def of(cls, terms: list[Term], undefined: float, weights: Floats | None = None) -> Self:
+    def of(
+        cls,
+        terms: list[Term],
+        undefined: float,
+        weights: Floats | None = None,
+        scheduler: Scheduler | None = None,
+    ) -> Self:
         """Copies that could be nearer to another row than to each other stay separate.
 
         No weight may be below 1.
         """
         rows = Rows.of(terms, None, weights)
-        unique, inverse = rows.unique()
+        unique, inverse = rows.unique(scheduler)
         own = np.zeros(len(unique))
         if len(repeated := unique.positions[np.bincount(inverse, weights) > 1]):
             own[inverse[repeated]] = pair_distances(terms, terms, repeated, repeated)

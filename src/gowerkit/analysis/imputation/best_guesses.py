@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._util.machine import free_memory
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Integers
 from ...metric.definition import Definition
@@ -20,7 +21,10 @@ from .settings import PLAIN_K, Settings
 from .votes import Chooser, Poll
 
 _SAMPLED_ROWS = 32_000  # to learn from; on 50,000 diamonds, 8,000 gave clearly more wrong labels
-_MOST_CELLS_SIDE_BY_SIDE = 3_000_000  # of a table whose columns are filled on a thread each
+# Rules of thumb. Each column that is being filled holds several copies of the table.
+_FEW_CELLS, _MOST_CELLS_AT_ONCE = 100_000, 48_000_000
+_BYTES_A_CELL = 250  # with room to spare
+_COST_A_CELL = 50  # of a short step, in the scheduler's units
 _MOST_CELLS_KEPT = 30_000_000  # in the searchers that wait for later tables
 
 
@@ -56,9 +60,8 @@ class Models:
         self, model: VoteModel, rows: Integers, strata: Integers, scheduler: Scheduler
     ) -> Voters:
         weights = None if self.pool.weights is None else self.pool.weights[rows]
-        return Voters(
-            model.terms(self.variables, rows), strata, self.settings.seed, scheduler, weights
-        )
+        terms = model.terms(self.variables, rows, scheduler)
+        return Voters(terms, strata, self.settings.seed, scheduler, weights)
 
     def _learn(
         self, donors: Donors, without: Block, scheduler: Scheduler
@@ -100,8 +103,15 @@ class BestGuesses:
             self._variables = models.definition.variables(table.values, models.pool.values)
 
     def fill_all(self, requests: list[Request], scheduler: Scheduler) -> list[Fills]:
-        if len(requests) > 1 and self._models.cells < _MOST_CELLS_SIDE_BY_SIDE:
-            return scheduler.map(lambda request: self.fill(request, Scheduler(1)), requests)
+        cells = self._models.cells
+        at_once = _MOST_CELLS_AT_ONCE // cells
+        if cells > _FEW_CELLS:
+            at_once = min(at_once, free_memory() // (_BYTES_A_CELL * cells))
+        if min(at_once, len(requests), scheduler.threads) > 1:
+            work = cells * _COST_A_CELL
+            return scheduler.map(
+                lambda r: self.fill(r, scheduler.for_work(work)), requests, at_once
+            )
         stages = zip(scheduler.stages(len(requests)), requests, strict=True)
         return [self.fill(request, stage) for stage, request in stages]
 
@@ -135,10 +145,14 @@ class BestGuesses:
     ) -> Chooser:
         models, k = self._models, model.rule.k if model.rule.exactly else 1
         poll = Poll(
-            donors, places, voters, lambda some: model.terms(models.variables, donors.rows[some])
+            donors,
+            places,
+            voters,
+            lambda some: model.terms(models.variables, donors.rows[some]),
+            scheduler,
         )
         if donors.target.is_label:
             return poll.likeliest(models.settings.seed)
         if models.settings.learn and donors.numbers is not None:
-            return poll.mean(scheduler)
+            return poll.mean()
         return poll.median(k) if donors.is_ordered else poll.most_central(k)

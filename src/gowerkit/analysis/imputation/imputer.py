@@ -86,6 +86,7 @@ class Imputer:
     ) -> dict[Name, Fills]:
         settings, rules = self._settings, self._rules
         random = np.random.default_rng([settings.seed, 1]) if settings.draw else None
+        rules.find_ahead(list(gaps), scheduler)
         editor = Editor(rules, table, random)
         optional = [name for name in gaps if settings.inapplicable == "keep" and rules.skips(name)]
         wanted = gaps | {

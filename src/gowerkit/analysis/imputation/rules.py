@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ...engine.passes import LONG, by_column
+from ...engine.scheduler import Scheduler
 from ...engine.terms import Mask
 from ...table import Name
 from .donors import Donors
@@ -22,6 +24,15 @@ class Rules:
         self._edits: dict[Name, dict[Name, Edit]] = {}
         self._ranges: dict[Name, dict[Name, Ranges]] = {}
         self._orders: dict[Name, dict[Name, Order]] = {}
+
+    def find_ahead(self, names: list[Name], scheduler: Scheduler) -> None:
+        """For a long table, find side by side the rules that filling these variables needs."""
+        if (rows := self.pool.table.rows) >= LONG:
+            by_column(self.keys, dict.fromkeys([*names, *self.pool.values]), rows, scheduler)
+            filled = [name for name in names if self.keys(name)]
+            # Those of labels use the ranges of numbers.
+            by_column(lambda n: (self._ranges_of(n), self.orders(n)), filled, rows, scheduler)
+            by_column(self.edits, filled, rows, scheduler)
 
     def keys(self, name: Name) -> Keys | None:
         if name not in self._keys:

@@ -28,7 +28,10 @@ class Poll:
         places: Integers,
         voters: Voters,
         terms_of: Callable[[Integers], list[Term]],
+        scheduler: Scheduler,
     ) -> None:
+        self._scheduler = scheduler
+        self._members: Members | None = None
         self._donors, self._places, self._voters, self._terms_of = donors, places, voters, terms_of
 
     def likeliest(self, seed: int) -> Chooser:
@@ -37,9 +40,9 @@ class Poll:
         examples = one_row_each(codes)
         return lambda ballots: Fills.copying(ballots.queries, examples[labels.winners(ballots)])
 
-    def mean(self, scheduler: Scheduler) -> Chooser:
+    def mean(self) -> Chooser:
         among_neighbours, in_stratum = (
-            self._winsorised(rule, scheduler)[:, None]
+            self._winsorised(rule)[:, None]
             for rule in (VoteRule(_WITNESSES), VoteRule(1, trust=0.0))
         )
         means = Means(self._voters, among_neighbours, in_stratum)
@@ -72,7 +75,7 @@ class Poll:
 
         return choose
 
-    def _winsorised(self, rule: VoteRule, scheduler: Scheduler) -> Floats:
+    def _winsorised(self, rule: VoteRule) -> Floats:
         """The numbers, with those moved in that are wild among the rows that vote with them."""
         numbers, fences = self._donors.numbers, self._donors.fences
         assert numbers is not None
@@ -81,16 +84,17 @@ class Poll:
             return own
         typical, sample = np.full(len(own), fences.low), self._sampler(_WITNESSES, 1)
         terms, strata = self._terms_of(self._places[wild]), self._voters.strata[wild]
-        for ballots in self._voters.ballots(terms, strata, rule, scheduler):
+        for ballots in self._voters.ballots(terms, strata, rule, self._scheduler):
             typical[wild[ballots.queries]] = numbers[self._middle(sample(ballots))[0]]
         return fences.winsorised(own, typical)
 
     def _sampler(self, least: int, k: int) -> Callable[[Ballots], Integers]:
         """Gives each query a multiple of k donors, in proportion to their votes."""
-        members, count = (
-            Members(self._voters, self._donors.points[self._places]),
-            -(-least // k) * k,
-        )
+        if not self._members:
+            self._members = Members(
+                self._voters, self._donors.points[self._places], self._scheduler
+            )
+        members, count = self._members, -(-least // k) * k
         points = (np.arange(count)[None] + 0.5) / count
         return lambda ballots: self._places[members.at(ballots, points)]
 

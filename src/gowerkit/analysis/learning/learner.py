@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._util.blas import one_blas_thread
 from ..._util.distinct import row_hashes
+from ...engine.passes import stable_order
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers, Term
 from ...metric.definition import Definition
@@ -40,10 +41,14 @@ class VoteModel(NamedTuple):
     ridge: RidgeFeatures | None = None
     surrogates: tuple[Surrogate, ...] = ()
 
-    def terms(self, variables: Variables, rows: Integers | None = None) -> list[Term]:
-        return weighed_copy(self.augmented(variables, rows), self.weights)
+    def terms(
+        self, variables: Variables, rows: Integers | None = None, scheduler: Scheduler | None = None
+    ) -> list[Term]:
+        return weighed_copy(self.augmented(variables, rows, scheduler), self.weights)
 
-    def augmented(self, variables: Variables, rows: Integers | None) -> Variables:
+    def augmented(
+        self, variables: Variables, rows: Integers | None, scheduler: Scheduler | None
+    ) -> Variables:
         """The variables that are needed, for some rows or all, with ranks and estimates."""
         ranks = [name for name in self.weights if isinstance(name, Rank)]
         read = {
@@ -54,9 +59,11 @@ class VoteModel(NamedTuple):
         surrogates = [each for each in self.surrogates if each.name in read]
         read |= {each.source for each in surrogates}
         needed = {name: terms for name, terms in variables.items() if name in read}
-        needed = with_stand_ins(needed if rows is None else taken(needed, rows), surrogates)
-        needed |= {rank: rank.terms(needed) for rank in ranks}
-        return needed | self.ridge.variables(needed) if self.ridge else needed
+        needed = with_stand_ins(
+            needed if rows is None else taken(needed, rows, scheduler), surrogates
+        )
+        needed |= {rank: rank.terms(needed, scheduler) for rank in ranks}
+        return needed | self.ridge.variables(needed, scheduler) if self.ridge else needed
 
 
 class Learner:
@@ -87,7 +94,9 @@ class Learner:
         """Of the variables alone, as an ordinary metric has them; none if they predict nothing."""
         random, strata = np.random.default_rng(self._seed), np.zeros(len(rows), np.intp)
         with one_blas_thread():
-            sample, _ = self._sample(target, rows, strata, (), self._order(target, rows), random)
+            sample, _ = self._sample(
+                target, rows, strata, (), self._order(target, rows, scheduler), random
+            )
             weights = self._learn(sample, self._means, random, scheduler)
             return (
                 weights
@@ -117,7 +126,7 @@ class Learner:
         weights: Weights | None = None,
     ) -> tuple[VoteModel, Voters]:
         """From all variables but some. Given `weights`, only the rule for votes is learnt."""
-        random, order = np.random.default_rng(self._seed), self._order(target, rows)
+        random, order = np.random.default_rng(self._seed), self._order(target, rows, scheduler)
         shifts, model = None, VoteModel(weights or {}, VoteRule(1, False, trust=0.0))
         with one_blas_thread():
             if weights is None:
@@ -126,7 +135,7 @@ class Learner:
                 if model.ridge:
                     shifts = np.zeros((len(rows), moves.shape[1]))
                     shifts[places] = moves
-            variables = model.augmented(self._variables, rows)
+            variables = model.augmented(self._variables, rows, scheduler)
             terms = weighed_copy(variables, model.weights)
             voters = Voters(terms, strata, self._seed, scheduler, self._weights_of(rows))
             if not terms:
@@ -260,11 +269,14 @@ class Learner:
         rows = self._sorted_rows
         return np.random.default_rng(self._seed).choice(rows, min(len(rows), most), replace=False)
 
-    def _order(self, target: Target, rows: Integers) -> Integers:
+    def _order(self, target: Target, rows: Integers, scheduler: Scheduler) -> Integers:
         """Places among the rows, in an order that the table's own has no say in."""
         values = target.values
         planes = [np.bincount(values)[values]] if target.is_label else target.features().T[:1]
-        return np.lexsort((*planes, self._keys[rows]))
+        order: Integers = np.arange(len(rows))
+        for keys in *planes, self._keys[rows]:
+            order = order[stable_order(keys[order], scheduler)]
+        return order
 
     @cached_property
     def _sorted_rows(self) -> Integers:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine.forms import Interval
+from ...engine.passes import from_stretches
+from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Term
 from ...metric.encoding import Variables
 from ...table import Name
@@ -45,6 +47,9 @@ class Rank:
             else None
         )
 
-    def terms(self, variables: Variables) -> list[Term]:
-        ranks = np.interp(variables[self.source][0].planes[0], self.knots, self.ranks)
+    def terms(self, variables: Variables, scheduler: Scheduler | None = None) -> list[Term]:
+        values = variables[self.source][0].planes[0]
+        ranks = from_stretches(
+            lambda rows: np.interp(values[rows], self.knots, self.ranks), len(values), scheduler
+        )
         return [Term(Interval, (ranks,), fill=self.mean)]

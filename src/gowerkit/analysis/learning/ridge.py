@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.forms import Interval
+from ...engine.passes import by_rows
+from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Term
 from ...metric.encoding import Variables
 from ...table import Name
@@ -90,14 +92,20 @@ class RidgeFeatures(NamedTuple):
     def reads(self) -> set[Name]:
         return {name for name, _ in self.parts}
 
-    def variables(self, variables: Variables) -> Variables:
+    def variables(self, variables: Variables, scheduler: Scheduler | None = None) -> Variables:
         """The estimates, which are missing for a row that has none of the values."""
-        terms = [variables[name][at] for name, at in self.parts]
-        estimates, blank = np.zeros((terms[0].rows, len(self.caps))), np.ones(terms[0].rows, bool)
-        for term, splines in zip(terms, self.parts.values(), strict=True):
-            estimates += splines.at(term.planes[0])
-            blank &= term.missing()
-        estimates[blank] = np.nan
+        planes = [variables[name][at].planes[0] for name, at in self.parts]
+        estimates = np.zeros((len(planes[0]), len(self.caps)))
+
+        def estimate(rows: slice) -> None:
+            own = estimates[rows]
+            blank = np.ones(len(own), bool)
+            for plane, splines in zip(planes, self.parts.values(), strict=True):
+                own += splines.at(plane[rows])
+                blank &= np.isnan(plane[rows])
+            own[blank] = np.nan
+
+        by_rows(estimate, len(estimates), scheduler)
         return {
             Axis(at): [Term(Interval, (plane.copy(),), cap, fill=cap * mean)]
             for at, (plane, cap, mean) in enumerate(

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from ..._util.distinct import distinct_values
 from ...engine.jit import kernel
+from ...engine.passes import stable_order
+from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
 from .voters import Ballots, Voters
 
@@ -118,12 +120,12 @@ def _count(
 class Members:
     """Single voters. Those of a group are in the order of their `keys`."""
 
-    def __init__(self, voters: Voters, keys: NDArray[Any]) -> None:
-        order = np.argsort(keys, kind="stable")
+    def __init__(
+        self, voters: Voters, keys: NDArray[Any], scheduler: Scheduler | None = None
+    ) -> None:
+        order = stable_order(keys, scheduler)
         owners = voters.of_row, voters.strata
-        self._rows = np.concatenate(
-            [order[np.argsort(own[order], kind="stable")] for own in owners]
-        )
+        self._rows = np.concatenate([order[stable_order(own[order], scheduler)] for own in owners])
         self._counts = np.concatenate([np.bincount(own) for own in owners])
         self._starts, self._sizes = np.cumsum(self._counts) - self._counts, voters.sizes
         self._below = None  # the weight before each of those rows

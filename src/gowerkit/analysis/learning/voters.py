@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._util.distinct import row_hashes, unique_rows
+from ..._util.distinct import unique_rows
+from ...engine.passes import hash_rows
 from ...engine.scheduler import Scheduler, spans
-from ...engine.terms import Floats, Integers, Term
+from ...engine.terms import Floats, Integers, Term, take_terms
 from ...neighbors.result import Neighbors
 from ...neighbors.searcher import Searcher
 from ..weighting import copies_of
@@ -54,16 +55,17 @@ class Voters:
         self.weights = weights
         self.strata, self._searcher, self._stratified = strata, None, bool(strata.any())
         planes = [plane for term in terms for plane in term.planes]
-        firsts, of_row = unique_rows([strata.astype(float), *planes])
+        all_planes = [strata.astype(float), *planes]
+        firsts, of_row = unique_rows(all_planes, hash_rows(all_planes, scheduler))
         # Groups are in the order of a seeded hash of their values, which then settles ties.
-        seeds = strata[firsts].astype(np.uint64) + np.uint64(seed)
-        order = np.argsort(row_hashes((plane[firsts] for plane in planes), seeds))
+        seeds = strata.astype(np.uint64) + np.uint64(seed)
+        order = np.argsort(hash_rows(planes, scheduler, seeds)[firsts])
         numbers = np.empty_like(order)
         numbers[order] = np.arange(len(order))
         self.of_row, self._examples, self.count = numbers[of_row], firsts[order], len(order)
         self.sizes = self.totals(None)
         if terms:
-            own = [term.take(self._examples) for term in terms]
+            own = take_terms(terms, self._examples, scheduler)
             numbered = self._numbered(strata[self._examples])
             self._searcher = Searcher(own, scheduler, numbered, len(self._examples))
 

@@ -48,7 +48,8 @@ class OutlierScorer:
             self._rows,
             scheduler,
         )
-        self.order = self.metric.canonical_order(variables)  # neighbours are places in this
+        # Neighbours are places in this order.
+        self.order = self.metric.canonical_order(variables, scheduler)
         self.variables = taken(variables, self.order, scheduler)
         self.k = min(k, len(self.order) - 1)
         terms = weighed_copy(self.variables, self.metric.weights)

@@ -109,7 +109,7 @@ def link(
         edges, _ = spanning_tree(unique, 1, scheduler)
     else:
         edges = unique.expand(agglomerate(unique, method, scheduler), unique.self_distances)
-    merges = to_merges(edges)
+    merges = to_merges(edges, scheduler)
     if method == "ward":
         np.sqrt(merges[:, 2], out=merges[:, 2])
     return merges

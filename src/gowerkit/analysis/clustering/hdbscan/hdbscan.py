@@ -138,7 +138,8 @@ def fit_hdbscan(data: Data, settings: Settings, scheduler: Scheduler) -> Fit:
         Patterns(rows.terms).refuse_undefined("HDBSCAN", positions=rows.positions)
     if data.weights is not None:
         return _fit_to_sample(data, rows.positions, size, samples, scheduler)
-    edges, _ = spanning_tree(UniqueRows.of(rows.terms, definition.fill_value), samples, scheduler)
+    unique = UniqueRows.of(rows.terms, definition.fill_value, None, scheduler)
+    edges, _ = spanning_tree(unique, samples, scheduler)
     merges = to_merges(edges, scheduler)
     clusters, strengths, births = densest_clusters(merges, min(size, len(rows) + 1))
     numbered, count = largest_first(clusters), data.table.rows

@@ -8,6 +8,7 @@ from ....engine.jit import kernel
 from ....engine.kernel import score
 from ....engine.lanes import LANES, load, spread, store, where
 from ....engine.layout import Packed, Panels, aligned
+from ....engine.passes import STRETCH
 from ....engine.plan import Plan
 from ....engine.scheduler import TASK_WORK, Scheduler, spans
 from ....engine.terms import Floats, Integers
@@ -34,7 +35,7 @@ def assign(
     def work(span: tuple[int, int]) -> None:
         _assign(plan, x.panels, medoids, y.panels, undefined, found, *span)
 
-    scheduler.run(work, spans(panels, max(1, int(TASK_WORK / 8 / each))))
+    scheduler.run(work, spans(panels, max(1, min(STRETCH // LANES, int(TASK_WORK / 8 / each)))))
     found.nearest[y.rows :] = found.second[y.rows :] = 0
     return found
 

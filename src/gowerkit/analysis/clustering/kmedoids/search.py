@@ -223,7 +223,11 @@ class Search:
         """
         if not len(candidates):
             return np.empty((0, 2), np.intp), 0.0, candidates
-        k, shortlist, packed = len(current.medoids), candidates, self.table.take(candidates)
+        k, shortlist, packed = (
+            len(current.medoids),
+            candidates,
+            self.table.take(candidates, scheduler),
+        )
         order = np.roll(np.arange(rows), random.integers(rows))
         changes = aligned((len(packed.panels.bytes), k, LANES), np.float64)
         changes.fill(0)

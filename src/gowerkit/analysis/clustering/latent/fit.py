@@ -14,7 +14,7 @@ from ....sums import Sums
 from ...silhouettes import mean_silhouette
 from ..method import Data, Fit, Settings
 from ..numbering import largest_first
-from ..select_k import select_k
+from ..select_k import counts_to_try, select_k
 from . import em
 from .histograms import MANY_FEATURES, Histograms
 from .model import LatentModel
@@ -25,6 +25,7 @@ from .search import Search
 _SEARCHED_ROWS, _SEARCHED_A_CLUSTER = 2000, 50
 _REFINED_ROWS, _REFINED_CELLS, _REFINING_STEPS = 20_000, 1_000_000, 5
 _SHARPENING_STEPS = 3
+_FEWEST_FOR_THREADS = 1000  # rows
 _USUAL_CLUSTERS = 8  # up to which a k has the same starts whichever others are tried
 
 # Tuned as the constants in search.py. Below the least gain, in nats, the silhouette decides.
@@ -97,7 +98,7 @@ def _select(
         searched = sample.data._replace(definition=definition).take(np.arange(rows))
         return Sums(searched.encoded().terms, 1.0, "Clustering")
 
-    def partition(k: int, _: Scheduler) -> tuple[em.Mixtures, int]:
+    def partition(k: int) -> tuple[em.Mixtures, int]:
         found = search.best(plain(k), np.random.default_rng([settings.seed, k, 1]))
         return found, int(found.cluster_counts[0])
 
@@ -111,7 +112,11 @@ def _select(
             gain = plain(k).gains[0] - cost * (k - 1)  # one more cluster beats the factor
         return float(max(width, 0) ** _SILHOUETTE_POWER * max(gain, _LEAST_GAIN))
 
-    return select_k(settings, rows, partition, score, scheduler)
+    # Each k is a task, the slowest first. With few rows, NumPy's calls are too short to share.
+    counts, stages = counts_to_try(settings, rows)[::-1], scheduler.stages(2)
+    fitted = next(stages).map(partition, counts, 1 if rows < _FEWEST_FOR_THREADS else None)
+    found = dict(zip(counts, fitted, strict=True))
+    return select_k(settings, rows, lambda k, _: found[k], score, next(stages))
 
 
 def _refined(found: em.Mixtures, sample: Sample) -> em.Mixtures:
