@@ -1,6 +1,6 @@
 """What sets each cluster apart: the columns with the largest effects, in words."""
 
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -171,10 +171,9 @@ def find_traits(data: Data, labels: Integers, k: int) -> list[list[Trait]]:
         traits[cluster] = list(islice(found, _MOST_TRAITS))
     if 1 < len(held) <= _MOST_SIBLINGS:
         columns = [[effects.names.index(trait.column) for trait in own] for own in traits]
-        for cluster in held:
-            others = [other for other in held if other != cluster]
-            against_each = effects.between(alone[[cluster] * len(others)], alone[others])
-            siblings = dict(zip(others, against_each, strict=True))
+        pairs = effects.between(*alone[np.array(list(product(held, held))).T])
+        for cluster, own in zip(held, np.split(pairs, len(held)), strict=True):
+            siblings = {other: own[at] for at, other in enumerate(held) if other != cluster}
             traits[cluster] += _against_siblings(describer, cluster, siblings, columns)
     return traits
 
@@ -205,6 +204,7 @@ class _Describer:
         self.data, self._rows, self._groups = data, rows, groups
         self._weights = np.ones(len(rows)) if weights is None else weights[rows]
         self._sizes = np.bincount(groups, self._weights, minlength=count)
+        self._counts = np.bincount(groups, minlength=count)
         self._everyone = standing_for(data.table, everyone, weights)
         self._clusters = [
             standing_for(data.table, rows[own], weights) if len(own) else None
@@ -247,7 +247,7 @@ class _Describer:
     def _gaps_in(self, name: Name) -> _Gaps:
         if name not in self._gaps:
             gaps = self.data.definition.kinds[name].gaps(self.data.values[name])[self._rows]
-            known = np.bincount(self._groups[~gaps], minlength=len(self._sizes))
+            known = self._counts - np.bincount(self._groups[gaps], minlength=len(self._sizes))
             lacking = np.bincount(self._groups[gaps], self._weights[gaps], len(self._sizes))
             shares, overall = lacking / self._sizes.clip(1), lacking.sum() / self._sizes.sum()
             self._gaps[name] = _Gaps(known, shares, overall)

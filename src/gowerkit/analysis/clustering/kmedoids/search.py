@@ -134,12 +134,11 @@ class Search:
         rows, quiet = self.table.rows, scheduler.quiet()
         distances = self._matrix(0, rows, np.float32 if is_trial else np.float64, quiet)
         starts = _STARTS_IN_A_TRIAL if is_trial else int(np.clip(5e6 / rows**2, 3, 10))
-        found = [
-            self.solution(
-                faster_pam(distances, random.choice(rows, k, False), self.weights), rows, quiet
-            )
-            for _ in scheduler.stages(starts)
-        ]
+        found = scheduler.map(
+            lambda start: self.solution(faster_pam(distances, start, self.weights), rows, quiet),
+            [random.choice(rows, k, False) for _ in range(starts)],
+            None if rows >= _SAMPLE else 1,  # smaller ones are done before a thread has started
+        )
         return min(found, key=_loss)
 
     def _matrix(self, start: int, stop: int, dtype: type, scheduler: Scheduler) -> Floats:
