@@ -86,9 +86,9 @@ class Searcher:
 
     @property
     def nbytes(self) -> int:
-        arrays = [*self.rows.packed.panels, self.tree.boxes]
-        arrays += self.tree.postings or []
-        return sum(array.nbytes for array in arrays) * (1 + len(self._inverted))
+        arrays = *self.rows.packed.panels, self.tree.boxes
+        postings = sum(array.nbytes for array in self.tree.postings or ())
+        return sum(array.nbytes for array in arrays) * (1 + len(self._inverted)) + postings
 
     def queries(
         self, terms: list[Term], scheduler: Scheduler, strata: Floats | None = None
