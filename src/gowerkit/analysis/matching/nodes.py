@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._util.distinct import unique_rows
+from ...engine.passes import hash_rows
 from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers, Term
 from ...neighbors.result import Neighbors
 from ...table.column import count_within
 from ..rows import Rows
-
-_THREADED_ROWS = 50_000  # a rule of thumb
 
 
 class Nodes(NamedTuple):
@@ -31,7 +30,8 @@ class Nodes(NamedTuple):
     ) -> "Nodes":
         """The last terms of the rows are the `limited` ones, and weights are whole numbers."""
         planes = [plane for term in rows.terms for plane in term.planes]
-        firsts, inverse = unique_rows(planes if rows.strata is None else [rows.strata, *planes])
+        planes = planes if rows.strata is None else [rows.strata, *planes]
+        firsts, inverse = unique_rows(planes, hash_rows(planes, scheduler))
         if len(firsts) == len(rows) and rows.weights is None:
             counts = np.ones(len(rows), np.int64)
             members = firsts = random.permutation(len(rows))
@@ -42,13 +42,12 @@ class Nodes(NamedTuple):
             nodes[order] = np.arange(len(order))
             members = np.argsort(nodes[inverse] << 31 | random.integers(2**31, size=len(rows)))
             firsts, counts = firsts[order], counts[order]
-        scheduler = scheduler.quiet() if len(rows) > _THREADED_ROWS else Scheduler(1)
-        terms = scheduler.map(lambda term: term.take(firsts), rows.terms)
-        compared = len(terms) - limited
+        unique = rows.take(firsts, scheduler)
+        terms, compared = unique.terms, len(rows.terms) - limited
         return cls(
             terms[:compared],
             terms[compared:],
-            None if rows.strata is None else rows.strata[firsts],
+            unique.strata,
             counts,
             rows.positions[members],
             None if rows.weights is None else rows.weights[members].astype(np.int64),

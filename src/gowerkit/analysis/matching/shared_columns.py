@@ -11,6 +11,7 @@ from ...metric.definition import Definition
 from ...metric.encoding import Values
 from ...metric.fitting import Options, named_in, prepare_formula
 from ...metric.gower import Gower
+from ...metric.reading import convert_ahead
 from ...table import Name, Table
 from ..grouping import is_name
 from ..learning.fit import fit
@@ -37,6 +38,8 @@ def prepare_pair(
                 **options,
                 "columns": {row_weights: "ignore", **(options.get("columns") or {})},
             }
+        unread = dict.fromkeys(left_out, "ignore") | dict(options.get("columns") or {})
+        convert_ahead([recipients, donors], unread, scheduler)
         left_out |= _uninformative(recipients, donors, options, target)
         columns: dict[Name, Declared] = dict.fromkeys(left_out, "ignore")
         columns.update(options.get("columns") or {})
