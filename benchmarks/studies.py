@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
+from sklearn.linear_model import LogisticRegression
 
 import gowerkit as gk
 
@@ -72,6 +73,9 @@ def advice():
         ("wa_churn", "churn", "Yes", []),
         ("attrition", "Attrition", "Yes", []),
         ("mlc_churn", "churn", "yes", []),
+        ("stackoverflow", "Remote", "Remote", []),
+        ("OJ", "Purchase", "MM", []),
+        ("lending_club", "Class", "bad", []),
     ):
         table = tables.real(name).drop(columns=outcomes)
         pair = [
@@ -80,11 +84,21 @@ def advice():
         with warnings.catch_warnings(record=True, action="always") as caught:
             plain = gk.balance(*pair, gk.match(*pair))
         row = {"Table": name, "Before": _worst(plain["before"]), "Matched": _worst(plain["after"])}
-        if any("reuse=None with weights='balanced'" in str(each.message) for each in caught):
-            advised = gk.balance(*pair, gk.match(*pair, reuse=None, weights="balanced"))
-            yield row | {"As advised": _worst(advised["after"])}
+        said = " ".join(str(each.message) for each in caught)
+        if "reuse=None with weights='balanced'" in said:
+            remedy, found = "reuse, balanced", gk.match(*pair, reuse=None, weights="balanced")
+        elif "propensity score" in said:
+            remedy, found = "a score", gk.match(*propensities(*pair))
         else:
-            yield row | {"As advised": "no warning"}
+            remedy, found = "none", gk.match(*pair)
+        yield row | {"Advice": remedy, "As advised": _worst(gk.balance(*pair, found)["after"])}
+
+
+def propensities(cases, controls):
+    known = pd.get_dummies(pd.concat([cases, controls])).astype(float)
+    known, is_case = (known - known.mean()) / known.std(), np.arange(len(known)) < len(cases)
+    score = LogisticRegression().fit(known.fillna(0), is_case).decision_function(known.fillna(0))
+    return {"score": score[is_case]}, {"score": score[~is_case]}
 
 
 def _worst(differences):

@@ -88,6 +88,17 @@ def test_the_advice_on_a_poor_balance_helps(study):
         assert worst(by="region") < poor / 2
 
 
+def test_with_many_columns_and_donors_a_score_is_advised_and_helps():
+    random = np.random.default_rng(0)
+    cases, controls = random.normal(0.2, size=(300, 30)), random.normal(size=(9000, 30))
+    with pytest.warns(gk.GowerWarning, match="nearest donors, so try matching on a propensity"):
+        poor = gk.balance(cases, controls, gk.match(cases, controls))
+    scores = [{"score": rows @ cases.mean(axis=0)} for rows in (cases, controls)]
+    mended = gk.balance(cases, controls, gk.match(*scores))
+    assert len(poor.poor) > 1 and not mended.poor
+    assert np.abs(mended["after"]).mean() < 0.6 * np.abs(poor["after"]).mean()
+
+
 @pytest.mark.parametrize("shift", [0, 1.5])
 def test_a_poor_balance_is_told_from_chance_and_its_caliper_mends_it(shift):
     random, alarms = np.random.default_rng(0), 0

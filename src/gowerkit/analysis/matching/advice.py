@@ -34,13 +34,27 @@ def warn_of_poor_balance(poor: list[Row], found: Any, whole: Table, listed: Defi
         f" differs{level} by {abs(worst['after']):.2f} standard deviations after matching",
         f", and {listing(others, 4)} by over 0.1. " if others else ". ",
     ]
-    gentle = [no_limit()] * (not is_known or found._is_limited)
-    if len(used.weighed_sources) > 1 and not (used.learnt or used.weighted):
-        gentle.append(Option("weights", "balanced"))
-    for word, option in zip(("Try ", " with "), gentle, strict=False):
-        parts += [word, option]
-    parts += [" first. "] * bool(gentle)
-    warn(*parts, *_forcing(worst, whole, used))
+    is_crowded = not is_known or found._is_crowded
+    warn(*parts, *_gentle(is_crowded, used), *_forcing(worst, whole, used))
+
+
+def _gentle(is_crowded: bool, used: Definition) -> list[Part]:
+    """The remedies that keep every recipient. If those have their nearest donors already, reuse
+    changes nothing: no donor is close in all the columns, but a score can balance their means."""
+    if len(used.weighed_sources) == 1:
+        return ["Try ", no_limit(), " first. "] if is_crowded else []
+    if not is_crowded:
+        return [
+            "The recipients already have about their nearest donors, so try matching on a "
+            "propensity score, or on fewer columns. "
+        ]
+    balanced: list[Part] = [" with ", Option("weights", "balanced")]
+    return [
+        "Try ",
+        no_limit(),
+        *([] if used.learnt or used.weighted else balanced),
+        " first, and then matching on a propensity score. ",
+    ]
 
 
 def _forcing(worst: Row, whole: Table, used: Definition) -> list[Part]:

@@ -21,7 +21,7 @@ from .left_out_text import refuse_blind_pairs
 from .nodes import Nodes, pairs_of_rows
 from .result import Matching
 from .shared_columns import prepare_pair, weights_of_pair
-from .shortage import causes
+from .shortage import causes, is_crowded
 from .solver import best_pairs
 from .supply import PROPORTIONAL, check_reuse, supply_of, warn_if_unweighted
 
@@ -117,9 +117,13 @@ def match(
         ours, theirs, dict.fromkeys([*labelled, *strata.names]), options.get("columns") or ()
     )
     own_limits, limits = calipers.terms(definition, [ours, theirs])
-    asking = Rows.of(definition.encode(asked, offered) + own_limits, strata.of_queries(ours))
-    pool = Rows.of(definition.encode(offered) + limits, strata.of_table, weights)
-    pool = (pool if target is None else pool.take(serving)).counting()
+    asking = Rows.of(
+        definition.encode(asked, offered, scheduler) + own_limits, strata.of_queries(ours)
+    )
+    pool = Rows.of(
+        definition.encode(offered, scheduler=scheduler) + limits, strata.of_table, weights
+    )
+    pool = (pool if target is None else pool.take(serving, scheduler)).counting()
     supply = supply_of(pool, asking, reuse, random)
     nodes = [Nodes.of(each, len(limits), random, scheduler) for each in (asking, supply.donors)]
     salt = int(random.integers(2**62))
@@ -128,12 +132,13 @@ def match(
     )
     found = Matching(*pairs_of_rows(pairs, nodes[0], nodes[1], k, random))
     found.metric, found._recipient_weights = metric_of(definition), own_weights
-    found._donors, found._is_limited = tables[1].rows, reuse is not None
+    nearest = np.empty(rows)
+    nearest[nodes[0].members] = np.repeat(to_nearest, nodes[0].counts)
+    found._donors = tables[1].rows
+    found._is_crowded = reuse is not None and is_crowded(found.distances[:, 0], nearest)
     if metric is None:
         refuse_blind_pairs(tables, definition, options.get("columns") or (), found.indices)
     if (short := found.indices[:, -1] < 0).any():
-        nearest = np.empty(rows)
-        nearest[nodes[0].members] = np.repeat(to_nearest, nodes[0].counts)
         parts = causes(short, nearest, calipers, k, reuse is not None, by is not None)
         for name in definition.weighed_sources if calipers.overall < 1 else ():
             if reason := why_uninformative(ours, theirs, name, definition.missing == "distinct"):

@@ -30,7 +30,7 @@ class Matching(Neighbors):
 
     metric: Gower
     _donors: int  # how many there were
-    _is_limited: bool  # by `reuse`
+    _is_crowded: bool  # if `reuse` may have kept the recipients from much nearer donors
     _recipient_weights: Floats | None
 
     def table(

@@ -37,7 +37,7 @@ def best_pairs(
     scheduler: Scheduler,
 ) -> tuple[Pairs, Floats]:
     """The pairs, and each recipient's distance to its nearest donor, for explaining a shortage.
-    That need only be right about being NaN, and about exceeding the caliper."""
+    Where no search gives that, it is 0, or infinite if no donor is within the calipers."""
     if score := OneScore.of(recipients, donors, k, reuse, caliper):
         return score.solve(np.random.default_rng(salt), scheduler)
     stages, quiet = scheduler.stages(2), scheduler.quiet()
