@@ -49,6 +49,15 @@ def test_a_long_score_needs_no_search_and_pairs_equal_tables_in_order(monkeypatc
     assert abs(ours - theirs[found.indices[:, 0]]).sum() == pytest.approx(least, rel=1e-12)
 
 
+@allow_undefined
+@pytest.mark.parametrize(("rows", "k"), [(30_000, 1), (5000, 4)])
+def test_a_shortage_on_one_score_takes_few_steps(rows, k):
+    random, tasks = np.random.default_rng(0), []
+    ours, theirs = {"x": random.normal(size=rows)}, {"x": random.normal(2, size=10_000)}
+    found = gk.match(ours, theirs, k, progress=lambda *step: tasks.append(step))
+    assert len(np.unique(found.indices)) == 10_001 and len(tasks) < 5
+
+
 @pytest.mark.kernels
 @allow_undefined
 @pytest.mark.parametrize(("rows", "k", "reuse"), [(30, 2, 2), (700, 1, 1), (400, 2, 1)])

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._util.distinct import distinct_rows, distinct_values
 from ...engine.forms import Interval, Label
@@ -24,6 +23,23 @@ from .sweep import BLOCK, Slots, Sweep, Units, advance
 _UNITS_A_ROW = 16  # with more, listing them takes much memory, and donors are seldom contested
 _STEPS_A_TASK = 2_000_000
 _MARGIN = 1 - 1e-9  # for the rounding of a distance
+
+
+class _Line(NamedTuple):
+    """The nodes of one table that can be matched. A donor counts once for each service."""
+
+    nodes: Integers
+    classes: Integers
+    values: Floats
+    counts: Integers
+
+    def in_order(self) -> "_Line":
+        order = np.lexsort((self.values, self.classes))
+        return _Line(self.nodes[order], self.classes[order], self.values[order], self.counts[order])
+
+    def places_of(self, other: "_Line") -> Integers:
+        """For each of the other's nodes, the first of these that is not before it."""
+        return np.searchsorted(self.classes + 1j * self.values, other.classes + 1j * other.values)
 
 
 class OneScore(NamedTuple):
@@ -62,51 +78,47 @@ class OneScore(NamedTuple):
         return self if is_free and lightest >= score.weight and self._has_enough() else None
 
     def _has_enough(self) -> bool:
+        demand, supply = self._totals()
+        return bool((demand * self.k <= supply).all())
+
+    def _totals(self) -> tuple[Floats, Floats]:
+        """Each class's recipients, and the services that its donors can give."""
         size = max(each.max() for each in self.classes) + 1
-        demand = np.bincount(self.classes[0], self.recipients.counts, size) * self.k
-        supply = np.bincount(self.classes[1], self.donors.counts, size) * self.reuse
-        return bool((demand <= supply).all())
+        ours, theirs = (
+            np.bincount(line.classes, line.counts, size) for line in map(self._line, range(2))
+        )
+        return ours.astype(float), theirs.astype(float)
 
     def solve(self, random: np.random.Generator, scheduler: Scheduler) -> tuple[Pairs, Floats]:
-        """As `best_pairs`."""
-        (ours, our_keys), (theirs, their_keys) = self._in_order(0), self._in_order(1)
-        above = np.searchsorted(their_keys, our_keys)
-        lows: Integers = np.searchsorted(their_keys.real, our_keys.real, "left")
-        highs: Integers = np.searchsorted(their_keys.real, our_keys.real, "right")
+        """As `best_pairs`. The sweep is slow to choose who goes without, so it is spared that
+        where it can be: in a class that is short of donors, the donors choose the recipients."""
+        ours, theirs = self._line(0).in_order(), self._line(1).in_order()
+        demand, supply = self._totals()
+        is_free = self.caliper == 1 and not self.donors.limited
+        is_short = (supply < demand) & (is_free or self.k == 1)
+        each = np.full(len(demand), self.k)
+        if is_free:  # no recipient gets two more donors than another
+            each = np.minimum(each, np.ceil(supply / demand.clip(1)).astype(int))
+        windows = _windows(ours, theirs, None if is_free else self._allows)
         to_nearest = np.full(len(self.recipients.counts), np.nan)
-        if self.caliper < 1 or self.donors.limited:
-            lows = _bisect(lows, above, lambda at, to: self._allows(ours[at], theirs[to]))
-            highs = _bisect(above, highs, lambda at, to: ~self._allows(ours[at], theirs[to]))
-        to_nearest[ours] = np.where(lows < highs, 0, np.inf)
-        wanted, given = self.recipients.counts[ours], self.donors.counts[theirs] * self.reuse
-        slot_ends, ends = (np.append(0, np.cumsum(each)) for each in (wanted * self.k, given))
-        of_slot = np.arange(len(ours)).repeat(wanted * self.k)
-        of_unit = np.arange(len(theirs)).repeat(given)
-        # Ranks rise among identical slots, so that a search for one to drop soon ends.
-        ranks = count_within(wanted * self.k) // wanted[of_slot] + random.random(len(of_slot))
-        slots = Slots(
-            our_keys.imag[of_slot],
-            ends[lows][of_slot],
-            ends[highs][of_slot],
-            ends[above][of_slot],
-            np.sort(of_slot + 1j * ranks).imag.copy(),
-            np.zeros(len(of_slot), bool),
-        )
-        first_slots = slot_ends[np.searchsorted(our_keys, their_keys)]
-        units = Units(their_keys.imag[of_unit], first_slots[of_unit], of_unit, ends)
-        used = _used_units(slots, units, random, scheduler)
-        return self._pairs(ours[of_slot[slots.served]], theirs[of_unit[used]]), to_nearest
+        to_nearest[ours.nodes] = np.where(windows[0] < windows[1], 0, np.inf)
+        wanted = (each * ~is_short)[ours.classes]
+        served, serving = _swept(ours, wanted, theirs, windows, random, scheduler)
+        if (wanted := is_short[theirs.classes]).any():
+            windows = _windows(theirs, ours, None if is_free else lambda a, b: self._allows(b, a))
+            more = _swept(theirs, wanted.astype(int), ours, windows, random, scheduler.quiet())
+            served, serving = np.append(served, more[1]), np.append(serving, more[0])
+        return self._pairs(served, serving), to_nearest
 
-    def _in_order(self, side: int) -> tuple[Integers, NDArray[np.complex128]]:
-        """The nodes that can be matched, by class and score; and those two as complex numbers."""
+    def _line(self, side: int) -> "_Line":
         nodes = self.donors if side else self.recipients
         values = nodes.terms[self.term].planes[0]
         known = ~np.isnan(values)
         rows = np.flatnonzero(
             known if nodes.strata is None else known & (nodes.strata != NO_STRATUM)
         )
-        rows = rows[np.lexsort((values[rows], self.classes[side][rows]))]
-        return rows, self.classes[side][rows] + 1j * values[rows]
+        counts = nodes.counts[rows] * (self.reuse if side else 1)
+        return _Line(rows, self.classes[side][rows], values[rows], counts)
 
     def _allows(self, ours: Integers, theirs: Integers) -> Mask:
         allowed = np.ones(len(ours), bool)
@@ -163,6 +175,48 @@ def _classes(recipients: Nodes, donors: Nodes) -> tuple[Integers, float]:
             if (any_code[within] != codes).any():
                 lightest = min(lightest, ours.weight)
     return distinct_rows(columns, count), lightest
+
+
+def _windows(
+    ours: _Line, theirs: _Line, allows: Callable[[Integers, Integers], Mask] | None
+) -> tuple[Integers, Integers]:
+    """Where the nodes start that each of ours may be paired with, and where they stop."""
+    lows = np.searchsorted(theirs.classes, ours.classes, "left")
+    highs = np.searchsorted(theirs.classes, ours.classes, "right")
+    if allows is None:
+        return lows, highs
+    above = theirs.places_of(ours)
+    return (
+        _bisect(lows, above, lambda at, to: allows(ours.nodes[at], theirs.nodes[to])),
+        _bisect(above, highs, lambda at, to: ~allows(ours.nodes[at], theirs.nodes[to])),
+    )
+
+
+def _swept(
+    ours: _Line,
+    wanted: Integers,
+    theirs: _Line,
+    windows: tuple[Integers, Integers],
+    random: np.random.Generator,
+    scheduler: Scheduler,
+) -> tuple[Integers, Integers]:
+    """Both nodes of each pair, where each row of a node of ours has `wanted` slots."""
+    sizes = ours.counts * wanted
+    slot_ends, ends = (np.append(0, np.cumsum(each)) for each in (sizes, theirs.counts))
+    of_slot, of_unit = (np.arange(len(each)).repeat(each) for each in (sizes, theirs.counts))
+    # Ranks rise among identical slots, so that a search for one to drop soon ends.
+    ranks = count_within(sizes) // ours.counts[of_slot] + random.random(len(of_slot))
+    slots = Slots(
+        ours.values[of_slot],
+        ends[windows[0]][of_slot],
+        ends[windows[1]][of_slot],
+        ends[theirs.places_of(ours)][of_slot],
+        np.sort(of_slot + 1j * ranks).imag.copy(),
+        np.zeros(len(of_slot), bool),
+    )
+    units = Units(theirs.values[of_unit], slot_ends[ours.places_of(theirs)][of_unit], of_unit, ends)
+    used = _used_units(slots, units, random, scheduler)
+    return ours.nodes[of_slot[slots.served]], theirs.nodes[of_unit[used]]
 
 
 def _bisect(
