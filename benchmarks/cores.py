@@ -73,7 +73,7 @@ def gains(names=JOBS):
             "1 thread": seconds(one),
             "2 threads": seconds(two),
             "Gain": at_least(one / two, 1.75 * is_long),
-            "Serial share": f"{share:.1%}" + " (misses 7%)" * (is_long and share >= 0.07),
+            "Serial share": f"{share:.1%}" + " (misses 7%)" * bool(is_long and share >= 0.07),
         }
 
 
