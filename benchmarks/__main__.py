@@ -37,6 +37,7 @@ SUITES = [
     "text",
     "analysis",
     "hierarchies",
+    "duplicates",
     "matching",
     "studies",
     "cores",

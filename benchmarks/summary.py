@@ -15,6 +15,7 @@ JOBS = {
     "search.all_rows": ("Neighbours", "FAISS or SciPy"),
     "places.beside_ball_tree": ("Nearest places", "scikit-learn"),
     "text.beside_sparse_products": ("Similar names", "sparse_dot_topn"),
+    "duplicates.beside_splink": ("Duplicates", "Splink"),
     "matching.beside_scipy": ("Matching", "SciPy"),
     "clusters.clustering_time": ("Latent classes", "StepMix"),
     "analysis.medoids": ("k-medoids", "FasterPAM"),

@@ -15,6 +15,9 @@ from .analysis.diversity.result import Diversity as Diversity
 from .analysis.drift.drift import drift as drift
 from .analysis.drift.result import Drift as Drift
 from .analysis.drift.result import Relations as Relations
+from .analysis.duplicates.duplicates import duplicates as duplicates
+from .analysis.duplicates.result import DuplicatePairs as DuplicatePairs
+from .analysis.duplicates.result import Duplicates as Duplicates
 from .analysis.embedding import Embedding as Embedding
 from .analysis.embedding import pcoa as pcoa
 from .analysis.imputation.impute import impute as impute

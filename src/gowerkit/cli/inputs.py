@@ -10,7 +10,7 @@ import polars as pl
 
 from .. import Kind
 from ..io.cells.declared import wanted_by, wanted_like
-from ..io.cells.inference import CODES, Wanted, typed
+from ..io.cells.inference import CODES, LENIENT, Wanted, typed
 from ..io.options import ReadOptions
 from ..io.reading import read_source
 from ..io.source import UNNAMED_INDEXES, Source
@@ -23,6 +23,7 @@ class Inputs:
         self._options, self._messages = options, messages
         given = {field.name: getattr(options, field.name) for field in fields(ReadOptions)}
         self.reading, self.trusts_codes = ReadOptions(**given), False
+        self.takes_strays = False  # a column of numbers or dates with some typos is text
 
     @cached_property
     def source(self) -> Source:
@@ -81,6 +82,8 @@ class Inputs:
         return self._typed(source, wanted)
 
     def _typed(self, source: Source, wanted: dict[Any, Wanted | None]) -> pl.DataFrame:
+        if self.takes_strays:
+            wanted = dict.fromkeys(source.cells.columns, Wanted(LENIENT)) | wanted
         if self.trusts_codes:
             each = {name: wanted.get(name, Wanted()) for name in source.cells.columns}
             wanted = {name: own and own._replace(is_trusted=True) for name, own in each.items()}

@@ -135,22 +135,26 @@ class Job:
         return dict.fromkeys(skipped) | declared_kinds(self._fitting.get("columns"))
 
     @cached_property
+    def declarations(self) -> dict[str, Any]:
+        """The options to fit with, where no metric is saved."""
+        types = self.table.schema
+        columns = {
+            name: with_typed_labels(name, kind, types.get(name)) if kind else "ignore"
+            for name, kind in self._kinds.items()
+        }
+        return {"literal": self.is_formula, **self._fitting, "columns": columns}
+
+    @cached_property
     def metric(self) -> gk.Gower:
         """The saved or fitted metric. The first use says how the columns were read."""
         metric = self.saved_metric
         if metric is None:
-            types = self.table.schema
-            columns = {
-                name: with_typed_labels(name, kind, types.get(name)) if kind else "ignore"
-                for name, kind in self._kinds.items()
-            }
-            for note in notes_on_tags(self.table, [name for name in types if name not in columns]):
+            free = [name for name in self.table.columns if name not in self._kinds]
+            for note in notes_on_tags(self.table, free):
                 self.note(note)
             # `announce` or the description gives these doubts.
             with warnings.catch_warnings(action="ignore", category=ColumnDoubt):
-                metric = self._fit(
-                    {"literal": self.is_formula} | self._fitting | {"columns": columns}
-                )
+                metric = self._fit(self.declarations)
         self.announce(metric)
         return metric
 

@@ -124,7 +124,7 @@ def _numbers(role: re.Pattern[str] | None, column: Numbers) -> str | None:
         return "it is named as one, and its numbers seldom repeat" if is_key else None
     if role is _STEPPED or len(column) < _FEWEST_UNNAMED:
         return None
-    if _counts_rows(column.values):
+    if counts_rows(column.values):
         return "it counts the rows"
     if role is _SERIAL and _is_whole(column) and _is_varied(column.labels(), _NEARLY_ALL):
         # Unlike a count of things, serial numbers fill a run, keep their length or go up.
@@ -136,7 +136,7 @@ def _numbers(role: re.Pattern[str] | None, column: Numbers) -> str | None:
     return None
 
 
-def _counts_rows(values: Floats) -> bool:
+def counts_rows(values: Floats) -> bool:
     """Whether they count up the rows. Ranks in another order, or heights of 58, 59, 60, do not."""
     first, last, rows = float(values[0]), float(values[-1]), len(values)
     if not (first.is_integer() and rows - 1 <= last - first < 2 * rows):

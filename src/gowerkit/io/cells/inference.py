@@ -19,6 +19,7 @@ from . import dates, gaps, labels, numbers
 
 MEASURED = "numbers or dates"
 CODES = "labels, in the type that they look like if they have one"
+LENIENT = "what they look like, or text if some cells do not"
 
 _AMONG_NUMBERS = list(gaps.AMONG_NUMBERS)
 _CODE = r"^\pL.*\d"
@@ -32,7 +33,7 @@ _VALUE_START = re.compile(r"\W*\d|[a-z]{3,9} \d")  # a number, or a date
 class Wanted(NamedTuple):
     """What a column must be read as."""
 
-    unit: str = ""  # TEXT, BOOLEAN, MEASURED or CODES; "" for whatever it looks like
+    unit: str = ""  # TEXT, BOOLEAN, MEASURED, CODES or LENIENT; "" for whatever it looks like
     labels: Collection[str] = ()  # that it will be compared with, and which stay as they are
     is_trusted: bool = False  # any number is taken as it stands, even a code such as -999
 
@@ -92,13 +93,15 @@ class _Typist:
     def _categories(self, name: str) -> Categories | None:
         """What the file declares, unless a declared kind needs the codes or their order."""
         categories, wanted = self.source.categories.get(name), self.wanted.get(name)
-        if categories is None or wanted is None or wanted.unit in (TEXT, CODES):
+        if categories is None or wanted is None or wanted.unit in (TEXT, CODES, LENIENT):
             return categories
         return None if wanted.unit or not categories.labels else categories._replace(ordered=True)
 
     def _from_text(self, text: pl.Series, wanted: Wanted) -> pl.Series:
         if wanted.unit == CODES:
             return self._codes(text, wanted)
+        if wanted.unit == LENIENT:
+            return self._leniently(text, wanted)
         if not wanted.unit and numbers.are_phone_numbers(text, is_named_as_phone(text.name)):
             wanted = wanted._replace(unit=TEXT)
         may_be_plain = wanted.unit != TEXT and not _starts_with_words(text)
@@ -118,11 +121,14 @@ class _Typist:
 
     def _codes(self, text: pl.Series, wanted: Wanted) -> pl.Series:
         as_text = self._from_text(text, wanted._replace(unit=TEXT))
-        try:
-            values = self._from_text(text, wanted._replace(unit=""))
-        except GowerError:
-            return as_text
+        values = self._leniently(text, wanted)
         return values if values.n_unique() == as_text.n_unique() else as_text
+
+    def _leniently(self, text: pl.Series, wanted: Wanted) -> pl.Series:
+        try:
+            return self._from_text(text, wanted._replace(unit=""))
+        except GowerError:
+            return self._from_text(text, wanted._replace(unit=TEXT))
 
     def _plain(self, text: pl.Series, unit: str) -> pl.Series | None:
         """The numbers of a column that has them as a program writes them, as most do."""

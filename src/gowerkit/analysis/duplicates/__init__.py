@@ -1,0 +1,1 @@
+"""Rows that describe the same thing: probabilistic record linkage without training pairs."""
