@@ -52,7 +52,8 @@ SUITES = [
 ]
 PACKAGES = (
     "numba numpy pandas polars scipy scikit-learn dask miceforest pyod sdmetrics "
-    "stepmix kmodes faiss-cpu scikit-bio fastcluster hdbscan kmedoids gower gower-exp mixdist"
+    "stepmix kmodes faiss-cpu scikit-bio fastcluster hdbscan kmedoids gower gower-exp mixdist "
+    "sparse-dot-topn"
 )
 
 

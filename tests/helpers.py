@@ -3,6 +3,8 @@ import pytest
 import reference
 
 import gowerkit as gk
+from gowerkit.meanings.identifiers import why_identifier
+from gowerkit.table import read_table
 
 allow_undefined = pytest.mark.filterwarnings("ignore::gowerkit.GowerWarning")
 
@@ -13,6 +15,10 @@ def blank_rows(table, metric):
     columns = [reference.values_of(table, name, metric.columns[name]) for name in weighed]
     blank = np.array([all(cell is None for cell in row) for row in zip(*columns, strict=True)])
     return blank & (metric.missing == "average")
+
+
+def keeps_its_gaps(table, name, kind):
+    return isinstance(kind, gk.Text) and why_identifier(name, read_table(table)[name])
 
 
 def searched_matrix(queries, table, metric):

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import allow_undefined, assert_same, searched_matrix
+from helpers import allow_undefined, assert_same, keeps_its_gaps, searched_matrix
 from hypothesis import given
 from hypothesis import strategies as st
 from tables import LEVELS, cases, random_case
@@ -30,11 +30,11 @@ def check_against_the_matrix(case, k):
     metric = gk.Index(case.table, **case.options).metric
     filled, checked = gk.impute(case.table, k, learn=False, **case.options), 0
     for name, kind in case.options["columns"].items():
-        if isinstance(kind, gk.Shares):
+        if isinstance(kind, gk.Shares | gk.Location):
             continue
         cells = case.table[name]
         others = {other: weight for other, weight in metric.weights.items() if other != name}
-        if not any(others.values()):
+        if not any(others.values()) or keeps_its_gaps(case.table, name, kind):
             assert filled[name] == cells
             continue
         alone = gk.fit(

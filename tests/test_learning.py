@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import allow_undefined, assert_close, assert_same
+from helpers import allow_undefined, assert_close, assert_same, keeps_its_gaps
 from hypothesis import given, settings
 from tables import SORTS, cases, random_case
 from threadpoolctl import threadpool_info
@@ -213,13 +213,14 @@ def test_given_weights_k_and_classes_are_respected():
 def check_fills(case, **options):
     filled = gk.impute(case.table, **case.options, **options)
     for name, kind in case.options["columns"].items():
+        is_kept = keeps_its_gaps(case.table, name, kind)
         for source in kind.sources(name):
             cells, known = (
                 case.table[source],
                 [cell for cell in case.table[source] if cell is not None],
             )
             for cell, found in zip(cells, filled[source], strict=True):
-                if cell is not None or not known:
+                if cell is not None or not known or is_kept:
                     assert found == cell
                 elif isinstance(kind, gk.Numeric):
                     assert min(known) <= found <= max(known) and type(found) is type(known[0])
