@@ -51,3 +51,21 @@ def survey(rows):
 
 
 SURVEY, LATER = survey(range(120)), survey(range(120, 130))
+
+
+def shops(rows):
+    """Text, a place across the date line, and row weights."""
+    return {
+        "name": [
+            None if row % 11 == 5 else f"{['Café Ñandú', 'Hardware'][row % 2]} {row % 13}"
+            for row in rows
+        ],
+        "lat": [None if row % 17 == 3 else row % 2 * 30 - row % 7 / 3 for row in rows],
+        "lon": [None if row % 17 == 3 else (row % 5 + 358) % 360 - 180 for row in rows],
+        "staff": [row % 2 * 20 + row * 7 % 9 for row in rows],
+        "weight": [0.5 + row % 4 * 12.25 for row in rows],
+    }
+
+
+SHOPS, LATER_SHOPS = shops(range(120)), shops(range(120, 130))
+SHOP_COLUMNS = {"name": "text", "place": gk.Location("lat", "lon")}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from saved_tables import FITTED, LATER, NEW
+from saved_tables import FITTED, LATER, LATER_SHOPS, NEW
 
 import gowerkit as gk
 
@@ -64,10 +64,10 @@ def test_the_command(folder, missing, expected, command):
     ],
 )
 def test_each_method(file, expected):
-    found = gk.load(file)
+    found, later = gk.load(file), LATER_SHOPS if file.stem.endswith("shops") else LATER
     assert found.labels.tolist() == expected["labels"]
-    assert found.predict(LATER).tolist() == expected["predicted"]
-    np.testing.assert_allclose(found.predict_proba(LATER), expected["chances"], 0, 1e-12)
-    np.testing.assert_allclose(gk.matrix(LATER, metric=found.metric), expected["matrix"], 0, 1e-15)
+    assert found.predict(later).tolist() == expected["predicted"]
+    np.testing.assert_allclose(found.predict_proba(later), expected["chances"], 0, 1e-12)
+    np.testing.assert_allclose(gk.matrix(later, metric=found.metric), expected["matrix"], 0, 1e-15)
     assert str(found.metric.describe()) == expected["description"]
     assert str(found.profile()) == expected["profile"]

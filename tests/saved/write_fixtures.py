@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from saved_tables import COLUMNS, FITTED, LATER, NEW, SURVEY
+from saved_tables import COLUMNS, FITTED, LATER, LATER_SHOPS, NEW, SHOP_COLUMNS, SHOPS, SURVEY
 
 import gowerkit as gk
 
@@ -33,14 +33,16 @@ for missing in "auto", "average":
 
 methods = {}
 for method in "latent", "kmedoids", "ward", "hdbscan":
-    found = gk.cluster(SURVEY, method=method)
-    found.save(FOLDER / f"method_{method}.json")
-    methods[method] = {
-        "labels": found.labels.tolist(),
-        "predicted": found.predict(LATER).tolist(),
-        "chances": found.predict_proba(LATER).tolist(),
-        "matrix": gk.matrix(LATER, metric=found.metric).tolist(),
-        "description": str(found.metric.describe()),
-        "profile": str(found.profile()),
-    }
+    weighted = gk.cluster(SHOPS, method=method, columns=SHOP_COLUMNS, row_weights="weight")
+    cases = {method: (gk.cluster(SURVEY, method=method), LATER)}
+    for name, (found, later) in (cases | {f"{method}_of_shops": (weighted, LATER_SHOPS)}).items():
+        found.save(FOLDER / f"method_{name}.json")
+        methods[name] = {
+            "labels": found.labels.tolist(),
+            "predicted": found.predict(later).tolist(),
+            "chances": found.predict_proba(later).tolist(),
+            "matrix": gk.matrix(later, metric=found.metric).tolist(),
+            "description": str(found.metric.describe()),
+            "profile": str(found.profile()),
+        }
 (FOLDER / "methods.json").write_text(json.dumps(methods) + "\n")

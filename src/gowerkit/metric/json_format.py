@@ -21,7 +21,7 @@ from .definition import Definition, checked_undefined
 from .summary import Summary
 from .weights import checked_groups, given_weights
 
-VERSION = 3
+VERSION = 4
 _LONGEST_INTEGER = 310  # digits; the range between two floats can have 309
 _PREFIX = "gowerkit."
 _FAULTS = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
