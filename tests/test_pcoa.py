@@ -184,6 +184,19 @@ def test_stored_distances_keep_within_the_free_memory_and_change_no_bit(monkeypa
     assert_same(found.coordinates, expected.coordinates)
 
 
+def test_a_long_table_keeps_an_axis_that_its_sample_lacks():
+    """It starts from a sample's axes, and works on stretches of rows."""
+    random = np.random.default_rng(0)
+    kinds = {"x": random.random(400), "y": random.random(400), "rare": np.arange(400) == 399}
+    copies = np.append(random.integers(399, size=270_000), 399)
+    table = {name: values[copies] for name, values in kinds.items()}
+    weights, metric = np.where(table["rare"], 1e5, 1), gk.fit(kinds)
+    found = [gk.pcoa(table, row_weights=weights, metric=metric, threads=n) for n in (1, 3)]
+    assert_same(found[0].coordinates, found[1].coordinates)
+    expected = gk.pcoa(kinds, row_weights=np.bincount(copies, weights), metric=metric)
+    assert_close(found[0].coordinates, expected.coordinates[copies], 1e-8)
+
+
 def test_row_names_reach_the_frames():
     table = pd.DataFrame({"x": [0, 1, 5], "y": list("aab")}, index=["ash", "elm", "oak"])
     space = gk.pcoa(table)

@@ -92,6 +92,13 @@ def test_silhouettes_agree_with_scikit_learn(rows, clusters):
     assert_close(gk.silhouette(case.table, labels, **case.options), expected)
 
 
+def test_silhouettes_of_a_long_table_are_those_of_its_counted_rows():
+    random = np.random.default_rng(0)
+    kinds, labels, copies = random.random((300, 2)), np.arange(300) % 11, np.arange(140_000) % 300
+    expected = gk.silhouette(kinds, labels, row_weights=np.bincount(copies))
+    assert_close(gk.silhouette(kinds[copies], labels[copies], threads=3), expected[copies], 1e-10)
+
+
 def test_labels_may_be_of_any_type(penguins):
     expected = gk.silhouette(penguins, penguins["species"].factorize()[0])
     unused = pd.Categorical(penguins["species"], ["Emperor", "Gentoo", "Adelie", "Chinstrap"])

@@ -71,7 +71,7 @@ def least_correction(
         constant += float(step)
         if step <= _TOLERANCE * constant:
             break
-        value, vector, highest = lowest(Correction(method, constant), vector)
+        value, vector, highest = lowest(Correction(method, constant), vector[:, None])
         if value >= -1e-15 * highest:
             break
     return Correction(method, constant)

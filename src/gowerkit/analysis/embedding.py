@@ -14,15 +14,17 @@ import numpy as np
 from .._util.blas import one_blas_thread
 from .._util.machine import require_memory
 from .._util.result_table import counted
+from .._util.sampling import fixed_generator
+from ..engine.passes import LONG, by_rows
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, Term, stack_terms
 from ..errors import GowerError, Option, Part, check_count, suggestion, warn
 from ..metric.fitting import Options
 from ..metric.gower import Gower, definition_of, metric_of
-from ..sums import Sums, in_chunks
+from ..sums import Sums
 from ..table import Table, read_rows, read_table
 from .corrections import Correction, Method, least_correction
-from .lanczos import Product, Spectrum, leading, working_bytes
+from .lanczos import Product, Spectrum, basis_size, leading, working_bytes
 from .row_weights import prepare_weighted
 from .rows import Rows
 from .weighting import as_counts
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _STEPS = 10_000  # of the progress
+_SAMPLED_ROWS, _ROUGH = 8192, 1e-3  # saves two of eleven products on `diamonds` and `flights`
 _NEGLIGIBLE = 1e-12  # of the largest eigenvalue
 
 
@@ -230,14 +233,20 @@ def pcoa(
         )
         if correction and weights is not None:
             weights = as_counts(weights)  # a correction also sets the copies of a row apart
-        everyone = Rows.of(definition.encode(values), weights=weights)
+        everyone = Rows.of(definition.encode(values, None, scheduler), weights=weights)
         rows, quiet = everyone.counting(), scheduler.quiet()
         _check_size(len(rows), dims)
         roots, reserved = _roots(rows), working_bytes(len(rows), dims)
         times, corrected = _squares(rows, definition.undefined, sqrt, correction, reserved, quiet)
         totals = times(roots[:, None])[:, 0] * roots / (roots @ roots)
         spectrum = leading(
-            times, -0.5, roots, dims, quiet, report=lambda share: report(int(_STEPS * share))
+            times,
+            -0.5,
+            roots,
+            dims,
+            quiet,
+            report=lambda share: report(int(_STEPS * share)),
+            guess=_guess(rows, definition.undefined, sqrt, dims, quiet),
         )
         eigenvalues, coordinates, lowest = _principal_coordinates(spectrum, roots)
         projection = coordinates * (-0.5 / np.where(eigenvalues > 0, eigenvalues, np.inf))
@@ -300,6 +309,22 @@ def _squares(
     return correction.applied(squares, distances, _roots(rows)), correction
 
 
+def _guess(
+    rows: Rows, undefined: float | None, sqrt: bool, dims: int, scheduler: Scheduler
+) -> Floats | None:
+    """A sample's axes. The first product extends them to all rows, as in Nyström's method."""
+    if len(rows) < 2 * LONG:
+        return None
+    random, (block, _) = fixed_generator(), basis_size(len(rows), dims)
+    places = random.choice(len(rows), max(_SAMPLED_ROWS, 2 * block), replace=False)
+    sample, reserved = rows.take(places), working_bytes(len(rows), dims)
+    times, _ = _squares(sample, undefined, sqrt, None, reserved, scheduler)
+    axes = leading(times, -0.5, _roots(sample), block, scheduler, tolerance=_ROUGH).vectors
+    guess = random.random((len(rows), block))  # or an axis that the sample lacks could be missed
+    guess[places] += np.sqrt(len(rows)) * axes.T
+    return guess
+
+
 def _roots(rows: Rows) -> Floats:
     return np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
 
@@ -314,7 +339,7 @@ def _weighted_product(sums: Sums, rows: Rows, reserved: int, scheduler: Schedule
 
     def weighted(vectors: Floats) -> Floats:
         scaled = np.empty(vectors.shape)
-        in_chunks(lambda at: np.multiply(vectors[at], roots[at], scaled[at]), len(rows), scheduler)
+        by_rows(lambda at: np.multiply(vectors[at], roots[at], scaled[at]), len(rows), scheduler)
         product = times(scaled)
 
         def weigh(at: slice) -> None:
@@ -322,7 +347,7 @@ def _weighted_product(sums: Sums, rows: Rows, reserved: int, scheduler: Schedule
             if copies is not None:
                 product[at] += copies[at] * vectors[at]
 
-        in_chunks(weigh, len(rows), scheduler)
+        by_rows(weigh, len(rows), scheduler)
         return product
 
     return weighted

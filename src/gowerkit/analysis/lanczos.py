@@ -14,16 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._util.sampling import fixed_generator
+from ..engine.passes import by_rows
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Floats
 from ..errors import GowerError
-from ..sums import in_chunks
 
 Product = Callable[[Floats], Floats]  # of a matrix with vectors, one a column, as a new array
 
 _TOLERANCE = 1e-10  # of a residual, as a share of the largest eigenvalue
 _MOST_PRODUCTS = 2000
 _BASIS_BYTES = 400_000_000
+_RIGHT_ANGLE = 1e-12  # a cosine that is not worth a pass over the basis
 
 
 class Spectrum(NamedTuple):
@@ -33,11 +34,11 @@ class Spectrum(NamedTuple):
 
 
 def working_bytes(rows: int, count: int) -> int:
-    block, most = _basis_size(rows, count)
+    block, most = basis_size(rows, count)
     return 8 * rows * min(2 * most + 6 * block, 6 * rows)
 
 
-def _basis_size(rows: int, count: int) -> tuple[int, int]:
+def basis_size(rows: int, count: int) -> tuple[int, int]:
     """The vectors in a block, and in the basis that is kept."""
     block = 4 * -(-count // 4)
     return block, block * int(np.clip(_BASIS_BYTES // (8 * rows * block), 6, 24))
@@ -56,19 +57,20 @@ def leading(
 ) -> Spectrum:
     """The eigenvectors of `factor` times the matrix, among those at right angles to `centre`.
 
-    `report` gets the share done. A `guess` at the first vector saves products.
+    `report` gets the share done. A `guess` at the first vectors, one a column, saves products.
+    It is overwritten.
     """
     rows, centre = len(centre), centre / np.linalg.norm(centre)
-    block, most = _basis_size(rows, count)
+    block, most = basis_size(rows, count)
     if rows <= 2 * most:
         matrix = factor * times(np.eye(rows))
         matrix -= np.outer(matrix @ centre, centre)
         values, vectors = np.linalg.eigh(matrix - np.outer(centre, centre @ matrix))
         return Spectrum(values[::-1][:count], vectors.T[::-1][:count], values[0])
     basis, projected = _Basis(centre, most, scheduler), np.zeros((most, most))
-    vectors = fixed_generator().random((rows, block))
-    if guess is not None:
-        vectors[:, 0] = guess
+    vectors = np.empty((rows, 0)) if guess is None else guess
+    if missing := block - vectors.shape[1]:
+        vectors = np.hstack([vectors, fixed_generator().random((rows, missing))])
     basis.orthonormalise(vectors, *basis.measure(vectors))
     for _ in range(_MOST_PRODUCTS):
         products = times(vectors)
@@ -112,7 +114,7 @@ class _Basis:
                 own -= basis[-len(known) :].T @ known
             return np.vstack([basis @ own, own.T @ own])
 
-        found = np.sum(self._in_chunks(part), axis=0)
+        found = np.sum(self._by_rows(part), axis=0)
         return found[: 1 + self.size], found[1 + self.size :]
 
     def extend(self, vectors: Floats, products: Floats) -> tuple[Floats, Floats, Floats]:
@@ -124,7 +126,7 @@ class _Basis:
             return self._vectors[self._recent : stop, rows] @ products[rows]
 
         known = np.zeros((stop, vectors.shape[1]))
-        known[self._recent :] = recent = np.sum(self._in_chunks(part), axis=0)
+        known[self._recent :] = recent = np.sum(self._by_rows(part), axis=0)
         self._recent, self.size = start, stop - 1
         return known, *self.measure(products, recent)
 
@@ -147,11 +149,16 @@ class _Basis:
             (overlaps, gram), is_repeat = self.measure(vectors), True
 
     def _transform(self, vectors: Floats, overlaps: Floats, mixture: Floats) -> None:
-        def part(rows: slice) -> None:
-            rest = vectors[rows] - self._vectors[: len(overlaps), rows].T @ overlaps
-            np.matmul(rest, mixture, out=vectors[rows])
+        cosines = overlaps @ mixture
+        count = np.flatnonzero(abs(cosines).max(axis=1) > _RIGHT_ANGLE).max(initial=-1) + 1
 
-        self._in_chunks(part)
+        def part(rows: slice) -> None:
+            rest = vectors[rows]
+            if count:
+                rest = rest - self._vectors[:count, rows].T @ overlaps[:count]
+            vectors[rows] = rest @ mixture
+
+        self._by_rows(part)
 
     def combine(self, mixtures: Floats, out: Floats | None = None) -> Floats:
         combined = np.empty((len(mixtures), self._vectors.shape[1])) if out is None else out
@@ -159,12 +166,12 @@ class _Basis:
         def part(rows: slice) -> None:
             combined[:, rows] = mixtures @ self._vectors[1 : 1 + self.size, rows]
 
-        self._in_chunks(part)
+        self._by_rows(part)
         return combined
 
     def restart(self, mixtures: Floats) -> None:
         self.combine(mixtures, self._vectors[1 : 1 + len(mixtures)])
         self._recent, self.size = 0, len(mixtures)
 
-    def _in_chunks(self, work: Callable[[slice], Any]) -> list[Any]:
-        return in_chunks(work, self._vectors.shape[1], self._scheduler)
+    def _by_rows(self, work: Callable[[slice], Any]) -> list[Any]:
+        return by_rows(work, self._vectors.shape[1], self._scheduler)

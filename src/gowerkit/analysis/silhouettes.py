@@ -1,9 +1,11 @@
 """How much closer each row is to its own cluster than to the next."""
 
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
+from ..engine.passes import by_rows, from_stretches
 from ..engine.scheduler import Progress, Scheduler
 from ..engine.terms import Floats, Integers
 from ..errors import GowerError
@@ -67,12 +69,14 @@ def silhouette(
     definition, values, weights = prepare_weighted(
         table, row_weights, metric, options, scheduler, False, (labels,)
     )
-    rows = Rows.of(definition.encode(values), None, None if weights is None else as_counts(weights))
+    terms = definition.encode(values, None, scheduler)
+    rows = Rows.of(terms, None, None if weights is None else as_counts(weights))
     rows = rows.without_blanks(definition.undefined is None)
     # Clusters are numbered from 0, so -1 beside 1 alone is a class like any other.
     if -1 in names and (0 in names or len(names) == 1):
         rows = rows.take(np.flatnonzero(clusters[rows.positions] != names.index(-1)))
-    clusters = np.unique(clusters[rows.positions], return_inverse=True)[1]
+    if len(rows) < table.rows:
+        clusters = np.unique(clusters[rows.positions], return_inverse=True)[1]
     if np.count_nonzero(np.bincount(clusters, rows.weights)) < 2:
         raise GowerError(
             "All rows have the same label, or are noise. A silhouette needs two or more clusters."
@@ -95,17 +99,25 @@ def silhouettes(
     """Each row stands for so many copies: 0, or 1 and more."""
     sizes = np.bincount(clusters, counts)
     own, other = np.empty(len(clusters)), np.full(len(clusters), np.inf)
-    for totals, batch, members, places in sums.by_group(clusters, scheduler, counts):
-        own[members] = totals[members, places]
-        totals[members, places] = np.inf
-        for total, size in zip(totals.T, sizes[batch], strict=True):
+
+    def note(totals: Floats, batch: slice, rows: slice) -> None:
+        places, part = clusters[rows] - batch.start, totals[rows]
+        members = np.flatnonzero((places >= 0) & (places < part.shape[1]))
+        own[rows][members] = part[members, places[members]]
+        part[members, places[members]] = np.inf
+        for total, size in zip(part.T, sizes[batch], strict=True):
             if size:
-                np.minimum(other, total / size, out=other)
-    mates = sizes[clusters] - (1 if counts is None else counts > 0)
+                np.minimum(other[rows], total / size, out=other[rows])
+
+    def score(rows: slice) -> Floats:
+        mates = sizes[clusters[rows]] - (1 if counts is None else counts[rows] > 0)
+        mean = own[rows].clip(0) / np.where(mates > 0, mates, 1)
+        larger, scores = np.maximum(mean, other[rows]), np.zeros(len(mean))
+        np.divide(other[rows] - mean, larger, out=scores, where=(mates > 0) & (larger > 0))
+        return scores
+
+    for totals, batch, _, _ in sums.by_group(clusters, scheduler, counts):
+        by_rows(partial(note, totals, batch), len(own), scheduler)
     if counts is not None and sums.own_distances is not None:
         own += (counts - 1).clip(0) * sums.own_distances  # averaged gaps set copies apart
-    own = own.clip(0) / np.where(mates > 0, mates, 1)
-    larger = np.maximum(own, other)
-    scores = np.zeros(len(own))
-    np.divide(other - own, larger, out=scores, where=(mates > 0) & (larger > 0))
-    return scores
+    return from_stretches(score, len(own), scheduler)

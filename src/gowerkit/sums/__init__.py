@@ -1,7 +1,6 @@
 """Products of the distance matrix with vectors, in memory linear in the rows."""
 
-from .chunks import in_chunks
 from .patterns import Patterns
 from .products import Sums
 
-__all__ = ["Patterns", "Sums", "in_chunks"]
+__all__ = ["Patterns", "Sums"]

@@ -8,9 +8,9 @@ import numpy as np
 from .._util.distinct import distinct_rows, one_row_each
 from ..engine.forms import Line
 from ..engine.layout import aligned, pack
+from ..engine.passes import by_rows
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import Floats, Integers, Term
-from .chunks import in_chunks
 from .patterns import Patterns
 from .sweeps import add_to_rows, cell_sums, to_cells
 from .tiles import tile_product
@@ -108,7 +108,7 @@ class Columnwise:
         padded, out = vectors, np.zeros((rows, len(width)))
         if count < len(width) or not vectors.flags.carray:
             padded = np.zeros(out.shape)
-            in_chunks(lambda at: np.copyto(padded[at, :count], vectors[at]), rows, scheduler)
+            by_rows(lambda at: np.copyto(padded[at, :count], vectors[at]), rows, scheduler)
 
         sizes = np.array([len(cells.patterns) + 1 for _, cells in self._sweeps], int)
         numbers = np.cumsum(sizes) // (_CELLS_A_THREAD * scheduler.threads)
@@ -133,7 +133,7 @@ class Columnwise:
                     of_row, own = self._sweeps[at][1].of_row[chunk], sums[at]
                     add_to_rows(of_row, own, own.view(np.uint8), out[chunk], width)
 
-            in_chunks(add_terms, rows, scheduler)
+            by_rows(add_terms, rows, scheduler)
 
         for batch in batches:
             add(batch)

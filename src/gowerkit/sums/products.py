@@ -7,10 +7,10 @@ import numpy as np
 
 from .._util.machine import free_memory
 from ..engine.layout import Packed, assign_slots, pack
+from ..engine.passes import by_rows
 from ..engine.plan import plan_for
 from ..engine.scheduler import Scheduler, spans
 from ..engine.terms import Floats, Integers, Term
-from .chunks import in_chunks
 from .columnwise import ROW_COST, WIDEST, Columnwise
 from .patterns import Patterns
 from .tiles import VECTOR_COST, tile_product
@@ -66,7 +66,7 @@ class Sums:
                 def leave_out(rows: slice) -> None:
                     out[rows] -= own[rows, None] * vectors[rows]
 
-                in_chunks(leave_out, self.rows, scheduler)
+                by_rows(leave_out, self.rows, scheduler)
             else:
                 out[sources] -= own[sources, None] * vectors
         return out
@@ -80,16 +80,15 @@ class Sums:
         for stage, (start, stop) in zip(scheduler.stages(len(batches)), batches, strict=True):
             members = np.flatnonzero((start <= groups) & (groups < stop))
             places = groups[members] - start
-            indicators = np.eye(stop - start).take(places, axis=0)
-            if weights is not None:
-                indicators *= weights[members, None]
+            own_weights = None if weights is None else weights[members]
+            indicators = _indicators(places, stop - start, own_weights, scheduler)
             totals = self.times(indicators, stage, members if len(batches) > 1 else None)
             yield totals, slice(start, stop), members, places
 
     @cached_property
     def own_distances(self) -> Floats | None:
         """What the formula puts on the diagonal, where a row's distance is 0; None if nothing."""
-        filled = [term for term in self._terms if term.fill]
+        filled = [term for term in self._terms if term.fill and term.missing().any()]
         if not (filled or self.undefined):
             return None
         own, denominators = np.zeros(self.rows), self.patterns.own_denominators()
@@ -169,3 +168,18 @@ class Sums:
     def _rare_rows(self) -> Packed:
         assert self._columnwise[0]
         return pack(self._terms, self._columnwise[0].rare)
+
+
+def _indicators(
+    places: Integers, count: int, weights: Floats | None, scheduler: Scheduler
+) -> Floats:
+    """A row for each place, with its weight in that column."""
+    out = np.empty((len(places), count))
+
+    def mark(rows: slice) -> None:
+        np.eye(count).take(places[rows], axis=0, out=out[rows], mode="clip")
+        if weights is not None:
+            out[rows] *= weights[rows, None]
+
+    by_rows(mark, len(places), scheduler)
+    return out

@@ -93,8 +93,8 @@ def read_communities(
     if names is None or not names.shared_with(words):
         raise GowerError(
             "No species is named in both tables. The abundances have the columns "
-            f"{listing(table.names, 4)}. Give the traits their species' names as a pandas index, "
-            "or as a column that you name with ",
+            f"{listing(table.names, 4)}. Spell the names alike, capitals included. Give the "
+            "traits theirs as a pandas index, or as a column that you name with ",
             _SPECIES,
             ".",
         )
