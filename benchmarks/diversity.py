@@ -12,7 +12,6 @@ import gowerkit as gk
 
 from .timing import THREADS, at_least, race, seconds
 
-COMMUNITIES = 1000
 DBFD = """
 suppressMessages(library(FD)); data(aravo, package = "ade4"); set.seed(0)
 given <- list(tussock = tussock, aravo = unname(aravo[c("traits", "spe")]))[["{name}"]]
@@ -27,10 +26,10 @@ write.csv(data.frame(found[c("RaoQ", "FDis", "FRic", "FEve", "FDiv")]), "found.c
 """
 
 
-def dbfd(name, dims):
+def dbfd(name, count, dims):
     """R's seconds, its two tables and its results."""
     with tempfile.TemporaryDirectory() as folder:
-        script = DBFD.format(name=name, count=COMMUNITIES, dims=dims or '"max"')
+        script = DBFD.format(name=name, count=count, dims=dims or '"max"')
         taken = subprocess.check_output(["Rscript", "-e", script], cwd=folder)
         read = partial(pd.read_csv, index_col=0, keep_default_na=False, na_values="NA")
         frames = [read(Path(folder, f"{part}.csv")) for part in ("traits", "counts", "found")]
@@ -38,10 +37,10 @@ def dbfd(name, dims):
 
 
 def communities():
-    """All five indices for 1,000 communities, which are those of a published table with their
-    species shuffled. dbFD's time leaves out starting R."""
-    for name, dims in ("aravo", None), ("tussock", 4), ("tussock", 6):
-        theirs, traits, counts, expected = dbfd(name, dims)
+    """All five indices for the communities of a published table, with their species shuffled.
+    dbFD's time leaves out starting R. With many axes, both spend their time in Qhull."""
+    for name, count, dims in ("aravo", 1000, None), ("tussock", 1000, 4), ("tussock", 60, None):
+        theirs, traits, counts, expected = dbfd(name, count, dims)
         if name == "tussock":
             traits["lifespan"] = pd.Categorical(traits["lifespan"], ordered=True)
         call = partial(gk.diversity, traits, counts, dims=dims, threads=THREADS)
@@ -49,6 +48,7 @@ def communities():
         errors = found.to_pandas().iloc[:, 2:].to_numpy() / expected.to_numpy() - 1
         yield {
             "Table": name,
+            "Communities": f"{count:,}",
             "Axes": found.dims,
             "gowerkit": seconds(ours),
             "dbFD": seconds(theirs),

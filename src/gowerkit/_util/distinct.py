@@ -14,7 +14,7 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """The sorted distinct values, and each value's position among them, -1 for NaN."""
     missing = np.isnan(values)
-    if values.dtype.kind == "f" and not missing.all():
+    if values.dtype.kind == "f" and not missing.all() and not _has_fractions(values[:16]):
         low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
         if high - low < len(values):
             # Whole numbers in a short range need no sort.
@@ -27,6 +27,10 @@ def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     distinct, codes = np.unique(values, return_inverse=True)
     codes[missing] = -1
     return distinct[~np.isnan(distinct)], codes
+
+
+def _has_fractions(values: NDArray[Any]) -> bool:
+    return bool((np.floor(values) < values).any())
 
 
 def distinct_rows(columns: Iterable[tuple[Integers, int]], rows: int) -> Integers:

@@ -96,12 +96,14 @@ def leading(
 class _Basis:
     """Orthonormal vectors, one a row. The first is the centre, which `size` does not count.
 
-    Memory sets the pace, so each method makes as few passes over the vectors as it can.
+    Memory sets the pace, so each method makes as few passes over the vectors as it can. Inner
+    products use `dot`, because `@` holds the GIL if its result is small.
     """
 
     def __init__(self, centre: Floats, most: int, scheduler: Scheduler) -> None:
-        self._vectors, self._scheduler = np.empty((1 + most, len(centre))), scheduler
-        self._vectors[0], self.size = centre, 0
+        self._memory, self._scheduler = np.empty((len(centre), 1 + most)), scheduler
+        self._by_rows(lambda rows: np.copyto(self._vectors(rows)[0], centre[rows]))
+        self.size = 0
         self._recent = 0  # a product lies almost wholly along the vectors from here on
 
     def measure(self, vectors: Floats, known: Floats | None = None) -> tuple[Floats, Floats]:
@@ -109,10 +111,10 @@ class _Basis:
         with its last vectors are taken off them."""
 
         def part(rows: slice) -> Floats:
-            basis, own = self._vectors[: 1 + self.size, rows], vectors[rows]
+            basis, own = self._vectors(rows)[: 1 + self.size], vectors[rows]
             if known is not None:
                 own -= basis[-len(known) :].T @ known
-            return np.vstack([basis @ own, own.T @ own])
+            return np.vstack([basis.dot(own), own.T.dot(own)])
 
         found = np.sum(self._by_rows(part), axis=0)
         return found[: 1 + self.size], found[1 + self.size :]
@@ -122,8 +124,8 @@ class _Basis:
         start, stop = 1 + self.size, 1 + self.size + vectors.shape[1]
 
         def part(rows: slice) -> Floats:
-            self._vectors[start:stop, rows] = vectors[rows].T
-            return self._vectors[self._recent : stop, rows] @ products[rows]
+            self._vectors(rows)[start:stop] = vectors[rows].T
+            return np.asarray(self._vectors(rows)[self._recent : stop].dot(products[rows]))
 
         known = np.zeros((stop, vectors.shape[1]))
         known[self._recent :] = recent = np.sum(self._by_rows(part), axis=0)
@@ -155,23 +157,31 @@ class _Basis:
         def part(rows: slice) -> None:
             rest = vectors[rows]
             if count:
-                rest = rest - self._vectors[:count, rows].T @ overlaps[:count]
+                rest = rest - self._vectors(rows)[:count].T @ overlaps[:count]
             vectors[rows] = rest @ mixture
 
         self._by_rows(part)
 
-    def combine(self, mixtures: Floats, out: Floats | None = None) -> Floats:
-        combined = np.empty((len(mixtures), self._vectors.shape[1])) if out is None else out
+    def combine(self, mixtures: Floats) -> Floats:
+        combined = np.empty((len(mixtures), len(self._memory)))
 
         def part(rows: slice) -> None:
-            combined[:, rows] = mixtures @ self._vectors[1 : 1 + self.size, rows]
+            combined[:, rows] = mixtures @ self._vectors(rows)[1 : 1 + self.size]
 
         self._by_rows(part)
         return combined
 
     def restart(self, mixtures: Floats) -> None:
-        self.combine(mixtures, self._vectors[1 : 1 + len(mixtures)])
+        def part(rows: slice) -> None:
+            vectors = self._vectors(rows)[1:]
+            vectors[: len(mixtures)] = mixtures @ vectors[: self.size]
+
+        self._by_rows(part)
         self._recent, self.size = 0, len(mixtures)
 
+    def _vectors(self, rows: slice) -> Floats:
+        """Their parts for one stretch of rows. These lie together, or `dot` would copy them."""
+        return self._memory[rows].reshape(self._memory.shape[1], -1)
+
     def _by_rows(self, work: Callable[[slice], Any]) -> list[Any]:
-        return by_rows(work, self._vectors.shape[1], self._scheduler)
+        return by_rows(work, len(self._memory), self._scheduler)

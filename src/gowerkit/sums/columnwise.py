@@ -22,7 +22,7 @@ ROW_COST, _PATTERN_COST = 100, 25
 _GROUP_COST = 1.5  # of a pair of groups, in pairs of rows
 
 _MOST_PATTERNS = 2048
-_CELLS_A_THREAD = 2_000_000  # whose sums are held at once
+_CELLS_A_THREAD = 2**21  # whose sums are held at once
 
 
 class Columnwise:
@@ -105,21 +105,21 @@ class Columnwise:
     def _swept(self, vectors: Floats, scheduler: Scheduler) -> Floats:
         rows, count = vectors.shape
         width = (0,) * next(lanes for lanes in (1, WIDEST // 2, WIDEST) if lanes >= count)
-        padded, out = vectors, np.zeros((rows, len(width)))
+        padded, out = vectors, np.empty((rows, len(width)))
+        by_rows(lambda at: out[at].fill(0), rows, scheduler)
         if count < len(width) or not vectors.flags.carray:
             padded = np.zeros(out.shape)
             by_rows(lambda at: np.copyto(padded[at, :count], vectors[at]), rows, scheduler)
 
         sizes = np.array([len(cells.patterns) + 1 for _, cells in self._sweeps], int)
-        numbers = np.cumsum(sizes) // (_CELLS_A_THREAD * scheduler.threads)
-        batches = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
+        batches = _batches(sizes, scheduler.threads)
         most = max((int(sizes[batch].sum()) for batch in batches), default=0)
         # Fresh pages would take a sixth of the time. A product on another thread gets its own.
         room = self._spare.pop(len(width), None)
         if room is None or len(room) < most:
             room = aligned((most, len(width)), np.float64)
 
-        def add(batch: Integers) -> None:
+        def add(batch: list[int]) -> None:
             totals = dict(zip(batch, np.split(room, np.cumsum(sizes[batch])), strict=False))
             order = sorted(batch, key=lambda at: -sizes[at])
 
@@ -139,6 +139,21 @@ class Columnwise:
             add(batch)
         self._spare = {len(width): room}
         return out[:, :count]
+
+
+def _batches(sizes: Integers, threads: int) -> list[list[int]]:
+    """The terms in order. A batch has room for the same number of the largest on each thread."""
+    largest = int(sizes.max(initial=1))
+    room = (max(1, _CELLS_A_THREAD // largest) * threads + 0.5) * largest
+    batches: list[list[int]] = []
+    held = room
+    for at, size in enumerate(sizes.tolist()):
+        if held + size > room:
+            batches.append([])
+            held = 0
+        batches[-1].append(at)
+        held += size
+    return batches
 
 
 def _group_rows(terms: list[Term], patterns: Patterns) -> Integers:

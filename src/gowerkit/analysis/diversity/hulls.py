@@ -12,7 +12,7 @@ import numpy as np
 from ...engine.terms import Floats, Integers
 
 # Work is facets times the square of the axes. Qhull did 6 to 60 million a second on random points.
-_MOST_WORK, _MOST_WORK_IN_ALL = 20_000_000, 2_000_000_000
+_MOST_WORK, _MOST_WORK_IN_ALL = 20_000_000, 20_000_000_000
 _FLAT = 1e-9  # a hull's thickness, as a share of its length; far above the axes' rounding
 
 
@@ -33,7 +33,7 @@ def hull_indices(
 
 
 def is_affordable(points: Floats, hulls: int) -> bool:
-    """Whether that many hulls like this one can be found in a few minutes.
+    """Whether a hull like this takes at most seconds, and that many of them under an hour.
 
     The bound on the facets is far too high for many points, so it only says how fast they can
     grow, from the hull of some points to that of a few more.
