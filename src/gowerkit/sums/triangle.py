@@ -47,6 +47,8 @@ class Triangle:
             return own, mirrored[: top - left]
 
         rows, count = vectors.shape
+        if len(self._blocks) == 1:  # which is the whole matrix
+            return self._distances(self._blocks[0])[:rows, :rows] @ vectors
         padded, out = np.zeros((2, self._padded_rows, count))
         padded[:rows] = vectors
         for start, stop in spans(len(self._blocks), _BLOCKS_A_THREAD * scheduler.threads):
