@@ -5,6 +5,7 @@ import importlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from numba import config
 
 import gowerkit
-from gowerkit.engine import cache, compiler, sources
+from gowerkit.engine import cache, compiler, jit, sources
 
 
 @pytest.fixture
@@ -31,6 +32,7 @@ def start(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(config, "CACHE_DIR", "")
+    monkeypatch.setattr(jit, "KERNELS", [])
 
     def fresh():
         for name in [name for name in sys.modules if name.partition(".")[0] == "sample"]:
@@ -39,7 +41,8 @@ def start(tmp_path, monkeypatch):
             remembering.cache_clear()
         return importlib.import_module("sample.entry").scaled
 
-    return fresh
+    yield fresh
+    cache.failures.clear()
 
 
 def outcome(kernel, dtype=np.float64):
@@ -103,6 +106,29 @@ def test_an_install_where_nothing_is_writable(start, tmp_path, monkeypatch):
     for name in "HOME", "XDG_CACHE_HOME":
         monkeypatch.setenv(name, str(blocked / "home"))
     assert [outcome(start()), outcome(start())] == [(6, True)] * 2
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["beside the package", "NUMBA_CACHE_DIR"])
+@pytest.mark.parametrize("has_home", [False, True])
+def test_a_read_only_cache_is_used(start, tmp_path, monkeypatch, named, has_home):
+    monkeypatch.setattr(config, "CACHE_LOCATOR_CLASSES", "", raising=False)
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path / "named") * named)
+    for name in "HOME", "XDG_CACHE_HOME":
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    assert outcome(start()) == (6, True)
+    temporary_file = tempfile.TemporaryFile
+
+    def refuse(dir):  # as permissions would not stop root
+        if has_home and Path(dir).is_relative_to(tmp_path / "home"):
+            return temporary_file(dir=dir)
+        raise OSError(30, "Read-only file system")
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
+    assert outcome(start()) == (6, False)
+    assert [outcome(start(), np.float32) for _ in range(2)] == [(6, True), (6, not has_home)]
+    if not has_home:
+        with pytest.raises(gowerkit.GowerError, match=r"cannot be saved: Read-only.*CACHE_DIR"):
+            jit.check_cache()
 
 
 def test_a_kernel_depends_on_all_that_its_file_imports_and_not_on_the_command():

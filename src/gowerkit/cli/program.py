@@ -38,10 +38,15 @@ def _parser() -> argparse.ArgumentParser:
         summary, _, examples = (command.__doc__ or "").partition("\n\n")
         name = command.__name__.rpartition(".")[2]
         first_examples += examples.splitlines()[1:2]
-        usage = "%(prog)s FILE [options]"
+        reads_a_file = hasattr(command, "run")
+        usage = f"%(prog)s {'FILE ' * reads_a_file}[options]"
         subparser = subparsers.add_parser(
             name, help=summary, usage=usage, description=summary, epilog=examples
         )
+        subparser.set_defaults(command=command, scheduler=None)
+        if not reads_a_file:
+            command.add_options(subparser)
+            continue
         subparser.add_argument(
             "file", metavar="FILE", type=InputPath, help="the table, or - for standard input"
         )
@@ -50,7 +55,6 @@ def _parser() -> argparse.ArgumentParser:
             add_scheduler_option(subparser)
         add_row_weights_option(subparser, hasattr(command, "TAKES_ROW_WEIGHTS"))
         add_shared_options(subparser)
-        subparser.set_defaults(command=command, scheduler=None)
     parser.epilog = "\n".join(["examples:", *first_examples])
     return parser
 
@@ -63,6 +67,9 @@ def _announce_compiling() -> None:
 
 def _run(options: argparse.Namespace, messages: Messages) -> bool:
     """Whether a check that was asked for has found something."""
+    if not hasattr(options.command, "run"):
+        options.command.run_without_a_file(options, messages)
+        return False
     check_paths(options)
     if options.row_weights and not hasattr(options.command, "TAKES_ROW_WEIGHTS"):
         raise GowerError(*refusal_of_row_weights("This command"))

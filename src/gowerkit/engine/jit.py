@@ -5,6 +5,7 @@ use Numba's own compiler and cache, which give the same results in more time.
 """
 
 import contextlib
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +14,7 @@ import numba
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 
+from ..errors import GowerError
 from .sources import source_digest
 
 try:
@@ -20,14 +22,17 @@ try:
 except (ImportError, AttributeError):
     HELPER_OPTIONS, KERNEL_OPTIONS = {}, {}
 try:
-    from .cache import use_kernel_cache
-except ImportError:
+    from .cache import failures, use_kernel_cache
+except (ImportError, AttributeError):
+    failures = []
 
     def use_kernel_cache(dispatcher: Any) -> None:
         dispatcher.enable_caching()
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNELS: list[Any] = []  # of the modules imported so far
 
 
 def inline(function: Function) -> Function:
@@ -50,12 +55,28 @@ def kernel(function: Function, **options: Any) -> Function:
             use_kernel_cache(dispatcher)
         except (AttributeError, TypeError):
             dispatcher.enable_caching()
+    KERNELS.append(dispatcher)
     return cast(Function, dispatcher)
 
 
 def reordering_kernel(function: Function) -> Function:
     """A kernel of finite numbers whose sums the compiler may reorder. It gives no distances."""
     return kernel(function, fastmath=True)
+
+
+def cache_folder() -> str:
+    """The one under which all the kernels are saved."""
+    return os.path.commonpath([str(each.stats.cache_path) for each in KERNELS])
+
+
+def check_cache() -> None:
+    """Raise an error if a kernel has been compiled that a later run would not find."""
+    if failures or not all(each.stats.cache_path for each in KERNELS):
+        reason = failures[0].strerror if failures else "no folder can be written"
+        raise GowerError(
+            f"The compiled code cannot be saved: {reason}. Set NUMBA_CACHE_DIR to a folder that "
+            "can be written, and that has room."
+        )
 
 
 def name_cache_entry(function: Callable[..., Any]) -> None:

@@ -75,6 +75,7 @@ def take_lanes(
     array: NDArray[Any], rows: Integers, scheduler: Scheduler | None = None
 ) -> NDArray[Any]:
     """The listed rows of an array indexed [panel, plane, lane], padded with the last of them."""
+    rows = np.require(rows, np.intp, ("C", "W"))  # or it would need a kernel of its own
     taken = aligned((-(-len(rows) // LANES), *array.shape[1:]), array.dtype.type)
 
     def copy(part: slice) -> None:

@@ -35,10 +35,12 @@ _PAIR_SHARE, _CELL_COST, _LIST_COST = 0.25, 45, 60_000
 _TICKS = 10_000  # of the progress bar
 
 
-def agglomerate(unique: UniqueRows, method: str, scheduler: Scheduler) -> Edges:
+def agglomerate(
+    unique: UniqueRows, method: str, scheduler: Scheduler, most_cells: int | None = None
+) -> Edges:
     """The merges between unique rows, each after those within its two clusters."""
     table, code = pack(unique.terms, None, scheduler), _CODES[method]
-    plan = make_plan(table, table)
+    plan, most_cells = make_plan(table, table), _MOST_CELLS if most_cells is None else most_cells
     subclusters = _first_clusters(unique, plan.divisor)
     pass_cost = _PAIR_SHARE * table.rows**2 * plan.cost()
     edges: list[Edges] = []
@@ -48,8 +50,8 @@ def agglomerate(unique: UniqueRows, method: str, scheduler: Scheduler) -> Edges:
             layout = lay_out(table, subclusters, code, unique.undefined)
             state = MergeState.of(subclusters, code)
             searched, k = False, min(_LISTED, count - 1)
-            if not _worth_a_round(len(layout.sizes), gain, pass_cost):
-                merge_by_matrix(state, layout, subclusters, _MOST_CELLS, stage(1))
+            if not _worth_a_round(len(layout.sizes), gain, pass_cost, most_cells):
+                merge_by_matrix(state, layout, subclusters, most_cells, stage(1))
             else:
                 searcher = (
                     Searcher(unique.terms, scheduler) if unique.searchable and not edges else None
@@ -73,8 +75,8 @@ def agglomerate(unique: UniqueRows, method: str, scheduler: Scheduler) -> Edges:
     return a, b, np.minimum(heights / plan.divisor, np.inf if code == WARD else 1.0)
 
 
-def _worth_a_round(count: int, gain: float, pass_cost: float) -> bool:
-    if count**2 > _MOST_CELLS:
+def _worth_a_round(count: int, gain: float, pass_cost: float, most_cells: int) -> bool:
+    if count**2 > most_cells:
         return gain >= _LEAST_GAIN
     return pass_cost + _LIST_COST * count < _CELL_COST * count**2 * (1 - (1 - gain) ** 2)
 

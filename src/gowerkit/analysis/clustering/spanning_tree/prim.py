@@ -52,7 +52,7 @@ def prim_edges(terms: list[Term], cores: Floats, undefined: float, scheduler: Sc
             end = min(count - 1, done + max(1000, len(rows) // 8))
             while done < end:
                 found = edges[done : min(end, done + stride)]
-                latest = _grow(plan, packed.panels, frontier, undefined, latest, found)
+                latest = _grow(plan, packed.panels, frontier, float(undefined), latest, found)
                 done += len(found)
                 report(count**2 - (count - 1 - done) ** 2)
     a, b = edges[:, :2].T.astype(np.intp)
