@@ -62,6 +62,7 @@ def other_jobs(rows):
     gk.impute(table, draw=True, **own)
     gk.fit(table, columns, target=groups)
     gk.match(first[:20], second, 2, caliper=0.9, **own)
+    gk.duplicates(first.assign(code=groups[::3] + 10**7), second.assign(code=1), columns=columns)
     gk.drift(first, second, **own)
     gk.leaks(first, second, table[2::3], **own)
 

@@ -16,6 +16,7 @@ import gowerkit as gk
 
 from .analysis.clustering.agglomerative.agglomeration import agglomerate
 from .analysis.clustering.unique_rows import UniqueRows
+from .analysis.duplicates.texts import TextComparison
 from .engine.jit import cache_folder, check_cache
 from .engine.scheduler import Progress, Scheduler
 from .metric.fitting import prepare
@@ -50,7 +51,7 @@ def _steps() -> Iterator[Step]:
     yield from _long_table(_table(_MANY))
     yield from _matching(_table(_FEW), _table(2 * _FEW))
     yield from _diversity(list("abcdefgh"))
-    yield partial(gk.fit, {"name": ["ash", "elm"], "tags": [["a"], ["b"]]}, {"name": "text"})
+    yield from _texts(_table(_FEW))
     # Sets of over 255 tags are counted in wider integers.
     for longest in 0, 30, 300:
         yield from _searches(_table(_SOME // (1 + bool(longest)), longest))
@@ -102,7 +103,8 @@ def _sums(table: Columns) -> Iterator[Step]:
 
     for count in 1, 4, 8:  # the numbers of vectors for which sweeps are compiled
         yield partial(product, count)
-    yield partial(gk.pcoa, _first(table, _FEW))
+    for rows in _FEW, _SOME // 3:  # in one stored block, and in several
+        yield partial(gk.pcoa, _first(table, rows), sqrt=False)
     yield partial(gk.kmedoids, table, 2)
 
 
@@ -133,6 +135,19 @@ def _matching(recipients: Columns, donors: Columns) -> Iterator[Step]:
 def _diversity(species: list[str]) -> Iterator[Step]:
     counts = {name: [at % 3, 1] for at, name in enumerate(species)}
     yield partial(gk.diversity, {"name": species} | _table(len(species)), counts, species="name")
+
+
+def _texts(table: Columns) -> Iterator[Step]:
+    names = [f"{label}x{at % 150} model {at % 150}" for at, label in enumerate(table["label"])]
+
+    def reworded() -> object:
+        """As two lists are that name the same things in other words."""
+        texts, rows = gk.Text().read(read_table({"name": names}), "name"), np.arange(2)
+        return TextComparison("name", texts).code_signs(rows, rows)
+
+    yield reworded
+    yield partial(gk.fit, {"tags": [["a"], ["b"]]})
+    yield partial(gk.duplicates, table | {"name": names}, columns={"name": "text"})
 
 
 def _searches(table: Columns) -> Iterator[Step]:
