@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..errors import GowerError, GowerNote, Option, Part, Place, declaration, listing, warn
-from ..table import Column, Labels, Name, Numbers, Table
+from ..table import Column, Labels, Lists, Name, Numbers, Table
 from ..table.joining import join_tables
 from . import answers, bands, codes, dates, scales, ticks
 from .doubts import plain_kind
@@ -139,7 +139,7 @@ def find_meanings(tables: Sequence[Table], names: Iterable[Name]) -> dict[Name, 
     whole, found = _judged(tables, shared), dict[Name, Meaning]()
     for name in shared:
         with suppress(GowerError):  # a column that cannot be read is refused where it is used
-            if firing := first_firing(name, whole):
+            if not _is_dismissed(name, tables) and (firing := first_firing(name, whole)):
                 found[name] = firing[1]
     return found
 
@@ -150,14 +150,27 @@ def first_firing(name: Name, table: Table) -> tuple[str, Meaning] | None:
     if isinstance(column, Labels) and column.ordered:
         declared = scales.without_non_answers(column)
         return ("declared orders", declared) if declared else None
-    some = column.values[:3] if isinstance(column, Labels) else _some_numbers(column)
+    some = _some_cells(column)
     for rule in RULES:
         if rule.may_apply(name, some) and (meaning := rule.find(name, column, table)):
             return rule.name, meaning
     return None
 
 
-def _some_numbers(column: Column) -> list[float]:
+def _is_dismissed(name: Name, tables: Sequence[Table]) -> bool:
+    """Whether the first of several tables shows that no rule applies, which saves joining them."""
+    first, *others = parts = [table[name] for table in tables]
+    if not others or isinstance(first, Lists) or len(first.values) < 3:
+        return False
+    if any(type(p) is not type(first) or (isinstance(p, Labels) and p.ordered) for p in parts):
+        return False
+    some = _some_cells(first)
+    return not any(rule.may_apply(name, some) for rule in RULES)
+
+
+def _some_cells(column: Column) -> Sequence[object]:
+    if isinstance(column, Labels):
+        return column.values[:3]
     first = column.values[:3].tolist() if isinstance(column, Numbers) else ()
     return [*{value for value in first if value == value}]
 

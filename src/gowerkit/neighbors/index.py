@@ -72,7 +72,8 @@ class Index:
         self._definition, self._values = prepare(table, metric, options, scheduler)
         self._strata = Strata(self._definition.align(table), by)
         strata = self._strata.of_table
-        self._searcher = Searcher(self._definition.encode(self._values), scheduler, strata)
+        terms = self._definition.encode(self._values, None, scheduler)
+        self._searcher = Searcher(terms, scheduler, strata)
         self._threads, self._index = threads, table.index
         self._filter: Filter | None = None  # of the latest mask, which is likely to come again
 
@@ -270,6 +271,7 @@ class Index:
         if queries is None:
             return self._searcher.rows
         table = self._definition.align(read_rows(queries, "queries"))
-        terms = self._definition.encode(self._definition.read(table), self._values)
+        values = self._definition.read(table, scheduler)
+        terms = self._definition.encode(values, self._values, scheduler)
         strata = self._strata.of_queries(table)
         return self._searcher.queries(terms, scheduler, strata)

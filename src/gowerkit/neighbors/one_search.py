@@ -82,10 +82,10 @@ def nearest(
     strata, indexes = Strata(definition.align(table), by), ((queries or table).index, table.index)
     if queries is not None:
         queries = definition.align(queries, partial)
-        asked = definition.read(queries)
+        asked = definition.read(queries, scheduler)
         if definition.missing == "average":
             definition = definition.measuring(definition.with_gaps(asked), values, scheduler)
-    terms, quiet = definition.encode(values), scheduler.quiet()
+    terms, quiet = definition.encode(values, None, scheduler), scheduler.quiet()
     count, is_table = (queries or table).rows, queries is None
     if mask is None:
         searcher = Searcher(terms, quiet, strata.of_table, count, gpu)
@@ -95,7 +95,7 @@ def nearest(
     else:
         return nothing_found(count, int(k))._labelled(*indexes)
     if queries is not None:
-        terms = definition.encode(asked, values)
+        terms = definition.encode(asked, values, quiet)
         arranged = searcher.queries(terms, quiet, strata.of_queries(queries))
     else:
         arranged = (
