@@ -12,10 +12,7 @@ from .._internal import SHORTHANDS
 from ..errors import GowerError, suggestion
 from ..typing import Options
 
-_KINDS = SHORTHANDS | {
-    "log": Numeric(log=True),
-    "podani": Ordinal(method="podani"),
-}
+_KINDS = SHORTHANDS | {"podani": Ordinal(method="podani")}
 _DURATIONS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 

@@ -22,13 +22,23 @@ KINDS: dict[str, type[Kind]] = {
     for kind in (Numeric, Nominal, Binary, Ordinal, Circular, Tags, Text, Shares, Location)
 }
 Word = Literal[
-    "numeric", "nominal", "binary", "asymmetric", "ordinal", "ranks", "tags", "text", "ignore"
+    "numeric",
+    "log",
+    "nominal",
+    "binary",
+    "asymmetric",
+    "ordinal",
+    "ranks",
+    "tags",
+    "text",
+    "ignore",
 ]
 Declared = Kind | Word
 IGNORE = "ignore"
 _NUMERIC = Numeric()
 SHORTHANDS: dict[str, Kind | None] = {
     "numeric": _NUMERIC,
+    "log": Numeric(log=True),
     "nominal": Nominal(),
     "binary": Binary(),
     "asymmetric": Binary(asymmetric=True),

@@ -1,5 +1,6 @@
 """Everything that a metric knows, and the steps from a table to its encoded terms."""
 
+import difflib
 import math
 import numbers
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from typing import Any, Literal, get_args
 from ..columns import Kind
 from ..engine.scheduler import Scheduler
 from ..engine.terms import Term
-from ..errors import UNDEFINED, GowerError, Option, Place, listing
+from ..errors import UNDEFINED, GowerError, GowerNote, Option, Place, listing, suggestion, warn
 from ..meanings.meaning import Meaning, with_meanings
 from ..table import Name, Table
 from .encoding import Values, Variables, averaged, distinct, weigh
@@ -17,6 +18,8 @@ from .means import gap_mean
 from .reading import by_variable, read_values
 from .summary import Summary
 from .weights import Groups, Weights
+
+_MISTYPED = 0.75  # the likeness of two names, by difflib; a rule of thumb
 
 Missing = Literal["auto", "skip", "average", "distinct"]
 
@@ -74,7 +77,22 @@ class Definition:
         table = with_meanings(self.named(table), self.meanings)
         if partial and not any(source in table for source in self.weighed_sources):
             table.require(self.weighed_sources[0])
-        return table.padded(self.sources) if partial else table
+        if not partial:
+            return table
+        self._check_unknown_columns(table)
+        return table.padded(self.sources)
+
+    def _check_unknown_columns(self, table: Table) -> None:
+        """Where columns may be absent, a mistyped name would be dropped unnoticed."""
+        absent = {str(source) for source in self.weighed_sources if source not in table}
+        unknown = [name for name in table.names if name not in (*self.names, *self.sources)]
+        for name in unknown:
+            if difflib.get_close_matches(str(name), absent, 1, _MISTYPED):
+                raise GowerError(
+                    Place(name, table.title), f" is not in the table. {suggestion(name, absent)}"
+                )
+        if unknown and absent:
+            warn(f"Left out {listing(unknown)}, which the table lacks.", category=GowerNote)
 
     def named(self, table: Table) -> Table:
         """The table under the metric's column names, by position if either is an array."""

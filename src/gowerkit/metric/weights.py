@@ -10,7 +10,7 @@ import numpy as np
 
 from .._util.result_table import counted
 from ..columns import Kind
-from ..errors import GowerError, Place, listing, suggestion
+from ..errors import GowerError, Option, Place, listing, suggestion
 from ..table import Name
 
 Weights = dict[Name, float]
@@ -18,6 +18,7 @@ Groups = dict[Name, tuple[Name, ...]]
 
 Automatic = Literal["balanced", "correlation", "structure"]
 AUTOMATIC = get_args(Automatic)
+_FOR_ROWS = " To weigh rows, use ", Option("row_weights"), "."
 
 
 def checked_groups(groups: Any, variables: Mapping[Name, Kind]) -> Groups:
@@ -67,7 +68,8 @@ def given_weights(
             if name not in names:
                 raise GowerError(
                     f"There is a weight for {name!r}, but no such column. "
-                    f"{suggestion(name, [*variables, *groups])}"
+                    f"{suggestion(name, [*variables, *groups])}",
+                    *_FOR_ROWS * (len(given) > len(variables)),
                 )
         if not (
             isinstance(weight, numbers.Real | Decimal | np.bool_) and 0 <= float(weight) < math.inf
@@ -104,7 +106,8 @@ def _by_name(
     if isinstance(weights, str | Set) or not hasattr(weights, "__len__"):
         raise GowerError(
             "weights must be a mapping, a sequence in column order, 'balanced', 'correlation' or "
-            f"'structure', not {weights!r}."
+            f"'structure', not {weights!r}.",
+            *_FOR_ROWS,
         )
     for order in variables, names:
         if len(order) == len(weights):
@@ -112,7 +115,8 @@ def _by_name(
     raise GowerError(
         f"There {'is' if len(weights) == 1 else 'are'} {counted(len(weights), 'weight')} for "
         f"{counted(len(variables), 'column')}: {listing(variables)}. "
-        "Give one for each, or a mapping from names to weights."
+        "Give one for each, or a mapping from names to weights.",
+        *_FOR_ROWS * (len(weights) > len(variables)),
     )
 
 

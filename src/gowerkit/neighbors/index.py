@@ -7,7 +7,7 @@ import numpy as np
 
 from .._util.result_table import counted
 from ..engine.scheduler import Progress, Scheduler
-from ..errors import GowerError
+from ..errors import GowerError, warn
 from ..metric.fitting import Options, prepare
 from ..metric.gower import Gower, metric_of
 from ..table import read_rows, read_table
@@ -179,6 +179,11 @@ class Index:
             queries = self._definition.align(read_rows(queries, "queries"), partial)
         scheduler = self._scheduler(threads, progress)
         distances, rows, starts = self._within(radius, queries, scheduler, where)
+        if 1 < radius < np.inf:
+            warn(
+                f"Every row is within a radius of {radius:g}, as distances go from 0 to 1. For a "
+                "radius in a column's own units, divide it by that column's range."
+            )
         parts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
         return Within([distances[part] for part in parts], [rows[part] for part in parts])
 

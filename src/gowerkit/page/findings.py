@@ -12,7 +12,7 @@ from .._internal import Table, in_lightest
 from ..typing import MethodName
 
 _MOST_UNUSUAL, _MOST_OTHER_CHOICES = 9, 2
-_MOST_ASSESSED, _RESAMPLES = 100, 30
+_MOST_ASSESSED = 100  # clusters
 _NEARLY_AS_GOOD = 0.75  # of the best score, for another number of clusters to be shown
 
 
@@ -75,7 +75,7 @@ def quick_assessment(table: Any, found: gk.Clustering, **execution: Any) -> gk.A
     """The one that comes unasked with clusters, if their number allows one."""
     if np.count_nonzero(found.sizes) < 2 or found.k > _MOST_ASSESSED:
         return None
-    return gk.assess(table, found, resamples=_RESAMPLES, **execution)
+    return gk.assess(table, found, **execution)
 
 
 def other_choices(

@@ -171,11 +171,13 @@ def read_table(data: Any, title: str = "") -> Table:
         table.collected = collected
         return table
     remedy = (
-        "Collect it first."
-        if isinstance(frame, nw.LazyFrame)
-        else "Give a pandas, Polars or Arrow frame, a 2-D or structured array, a dict of columns "
-        "or a list of records."
+        "Give a pandas, Polars or Arrow frame, a 2-D or structured array, a dict of columns or a "
+        "list of records."
     )
+    if isinstance(frame, nw.LazyFrame):
+        remedy = "Collect it first."
+    elif hasattr(data, "to_frame"):
+        remedy = "For a table of one column, call its to_frame()."
     raise GowerError(f"A {type(data).__name__} cannot be used as a table. {remedy}")
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._util.result_table import counted
 from ...engine.terms import Floats
 from ...errors import GowerError, Option
 from ...metric.gower import Gower
@@ -14,6 +15,8 @@ from ...table.stacking import stacked_rows
 
 class Matching(Neighbors):
     """The result of `match`. Like `Neighbors`, it is a pair that unpacks and converts to a frame.
+
+    It prints as a sentence on the pairs that were made.
 
     Attributes
     ----------
@@ -32,6 +35,15 @@ class Matching(Neighbors):
     _donors: int  # how many there were
     _is_crowded: bool  # if `reuse` may have kept the recipients from much nearer donors
     _recipient_weights: Floats | None
+
+    def __str__(self) -> str:
+        if not (made := self.indices >= 0).any():
+            return "Made no pair."
+        distances, used = self.distances[made], len(np.unique(self.indices[made]))
+        return (
+            f"Made {counted(len(distances), 'pair')} with {counted(used, 'donor')}; mean distance "
+            f"{distances.mean():.4f}, greatest {distances.max():.4f}."
+        )
 
     def table(
         self, recipients: Any, donors: Any, *, once: bool = False, prefix: str = "match"

@@ -53,6 +53,7 @@ class OddRows(ResultTable):
 
     It prints as a table, iterates as dicts, gives a column by ``[field]``, and has `to_pandas`,
     `to_polars` and `to_dict`. The fields are row (its position), score, columns and reasons.
+    A pandas frame with an index of its own also gives label.
 
     Examples
     --------
@@ -63,7 +64,7 @@ class OddRows(ResultTable):
     formats = {"row": "d", "score": ".2f"}
 
     def _shown(self) -> list[str]:
-        return list(self.formats)
+        return [field for field in self._fields if field not in ("columns", "reasons")]
 
     def _footer(self) -> list[str]:
         return [f"Row {row['row']}: {'; '.join(row['reasons'])}" for row in self if row["reasons"]]
@@ -74,7 +75,8 @@ class SuspectCells(ResultTable):
 
     It prints as a table, iterates as dicts, gives a column by ``[field]``, and has `to_pandas`,
     `to_polars` and `to_dict`. The fields are row (its position), column, value, similar (what
-    similar rows have, in words) and score (the row's).
+    similar rows have, in words) and score (the row's). A pandas frame with an index of its own
+    also gives label.
 
     Examples
     --------
@@ -107,7 +109,10 @@ class Outliers:
         asked: Table,
         scorer: OutlierScorer,
         scores: Floats,
+        index: Any,
     ) -> None:
+        is_plain = index is None or np.array_equal(index, np.arange(len(scores)))
+        self._labels = None if is_plain else index
         self._definition, self._table, self._asked = definition, table, asked
         self._scorer, self.scores = scorer, scores
         sample = scorer.order[fixed_sample(len(scorer.order), _SAMPLE)]
@@ -134,8 +139,8 @@ class Outliers:
         for row in self._highest(n):
             reasons, score = self.explain(row), float(self.scores[row])
             found = {"columns": reasons["column"], "reasons": reasons["reason"]}
-            listed.append({"row": row, "score": score, **found})
-        return OddRows(listed, ["row", "score", "columns", "reasons"])
+            listed.append({**self._names(row), "score": score, **found})
+        return OddRows(listed, [*self._names(0), "score", "columns", "reasons"])
 
     def cells(self, n: int = 100, min_score: float = 2.0) -> SuspectCells:
         """The cells that make rows unusual, beside what similar rows have there.
@@ -160,12 +165,16 @@ class Outliers:
             raise GowerError(f"min_score must be a number, not {min_score!r}.")
         fields = ["column", "value", "similar"]
         listed = [
-            {"row": row, **{field: reason[field] for field in fields}, "score": score}
+            {**self._names(row), **{field: reason[field] for field in fields}, "score": score}
             for row in self._highest(n)
             if (score := float(self.scores[row])) >= min_score
             for reason in self.explain(row)
         ]
-        return SuspectCells(listed, ["row", *fields, "score"])
+        return SuspectCells(listed, [*self._names(0), *fields, "score"])
+
+    def _names(self, row: int) -> Row:
+        labels = {} if self._labels is None else {"label": self._labels[row : row + 1].tolist()[0]}
+        return {"row": row, **labels}
 
     def _highest(self, n: int) -> list[int]:
         rows: list[int] = np.argsort(-self.scores, kind="stable")[: check_count("n", n, 0)].tolist()
@@ -297,13 +306,15 @@ def outliers(
     if table.rows < 2:
         raise GowerError("The table has one row. A row can only be unusual beside others.")
     definition = given_or_learnt([table], metric, options, scheduler)[0]
+    index = table.index
     # Reasons are found later, by when the caller's table may have changed.
     table = definition.align(table).copy(definition.weighed_sources)
     scorer = OutlierScorer(definition, definition.read(table, scheduler), k, scheduler.quiet())
     if queries is None:
-        return Outliers(definition, table, table, scorer, scorer.of_table(scheduler))
-    asked = definition.align(read_rows(queries, "queries"))
+        return Outliers(definition, table, table, scorer, scorer.of_table(scheduler), index)
+    queries = read_rows(queries, "queries")
+    asked = definition.align(queries)
     definition.read(asked, scheduler)  # so that a refusal names the queries
     asked = asked.copy(definition.weighed_sources)
     scores = scorer.of_queries(definition.read(asked), scheduler)
-    return Outliers(definition, table, asked, scorer, scores)
+    return Outliers(definition, table, asked, scorer, scores, queries.index)

@@ -80,7 +80,6 @@ def make_job(options: Namespace, messages: "Messages") -> "MatchingJob":
 
 
 def run(job: "MatchingJob", options: Namespace) -> None:
-    from ..._util.result_table import counted
     from ...io.writing import check_output, check_result_output, write_result_table, write_table
 
     check_output(options.output, job.rows * options.k, job.source.cells.width + 2)
@@ -90,17 +89,13 @@ def run(job: "MatchingJob", options: Namespace) -> None:
     elif options.once:
         raise GowerError("--once shapes the table of --matched. Give that too.")
     added, metric, found = job.added_columns(), job.metric_for_rows, job.found
-    if not (made := found.indices >= 0).any():
+    if not (found.indices >= 0).any():
         raise GowerError("No pair could be made, so nothing was written.")
     paired = job.paired_rows(found, added)
     if options.matched:
         write_table([job.matched_rows(found)], options.matched)
     write_table([paired], options.output)
-    distances, used = found.distances[made], len(set(found.indices[made].tolist()))
-    job.note(
-        f"Made {counted(len(distances), 'pair')} with {counted(used, 'donor')}; mean distance "
-        f"{distances.mean():.4f}, greatest {distances.max():.4f}."
-    )
+    job.note(str(found))
     balance = gk.balance(
         job.columns, job.donors, found, row_weights=options.row_weights, metric=metric
     )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import gowerkit as gk
 
-from ..options import add_class_option, add_device_option, assignment
+from ..options import add_class_option, add_device_option
 from ..paths import InputPath
 
 if TYPE_CHECKING:
@@ -32,11 +32,10 @@ def add_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--where",
-        metavar="COLUMN=VALUE,...",
-        type=assignment,
+        metavar="CONDITION",
         action="append",
         default=[],
-        help="find only FILE's rows with one of these values; the column is not compared",
+        help="find only such rows of FILE, as in type=flat,loft or 'age<=30'; that is not compared",
     )
     add_class_option(parser)
     add_device_option(parser)
@@ -46,11 +45,12 @@ def run(job: "Job", options: Namespace) -> None:
     from ..._util.result_table import counted
     from ...io.writing import check_output, write_table
     from ..results import neighbor_table
-    from ..row_filters import rows_where
+    from ..row_filters import Condition, rows_where
 
-    job.set_apart([name for name, _ in options.where])
     source, queries = job.source, None
-    mask = rows_where(source, options.where)
+    conditions = [Condition.read(text, source.cells.columns) for text in options.where]
+    job.set_apart([condition.column for condition in conditions])
+    mask = rows_where(source.cells, job.table, conditions)
     if options.query:
         source, queries = job.other_table(options.query, "queries")
     check_output(options.output, len(source.cells) * options.k, 4)

@@ -73,7 +73,7 @@ def run(job: "Job", options: Namespace) -> None:
     rows = rows_as_given(job, source, table, table)
     write_table([rows.with_columns(scores, texts)], options.output)
     high = int((found.scores >= 2).sum())
-    job.note(f"{counted(high, 'row')} with a score of 2 or more, from which one deserves a look.")
+    job.note(f"{counted(high, 'row')} to check, with a score of 2 or more.")
     if options.cells:
         write_table([_cells_in(source, names, found.cells(options.top))], options.cells)
 

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 import gowerkit as gk
 
 from ...errors import GowerError
-from ..declarations import names_in
 from ..options import add_seed_option
 
 if TYPE_CHECKING:
@@ -65,6 +64,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(job: "Job", options: Namespace) -> None:
     from ..._internal import columns_in, parse_terms
     from ...io.writing import check_result_output, write_result_table
+    from ..declarations import names_in
 
     check_result_output(options.output)
     if (options.labels is None) == (options.terms is None):
@@ -72,7 +72,8 @@ def run(job: "Job", options: Namespace) -> None:
     if options.adjust and options.pairwise is None:
         raise GowerError("--adjust is for the p-values of --pairwise. Add that, or leave it out.")
     known = job.source.cells.columns
-    tested = columns_in(parse_terms(options.terms, known)) if options.terms else [options.labels]
+    terms = options.terms and [term for text in options.terms for term in names_in(text, known)]
+    tested = columns_in(parse_terms(terms, known)) if terms else [options.labels]
     strata = [name for text in options.strata for name in names_in(text, known)]
     if options.target in tested:
         raise GowerError(
@@ -86,7 +87,7 @@ def run(job: "Job", options: Namespace) -> None:
         job.columns,
         options.labels,
         options.permutations,
-        terms=options.terms,
+        terms=terms,
         marginal=options.marginal,
         strata=strata or None,
         sqrt=options.sqrt,

@@ -112,7 +112,7 @@ def on_noise(share: float) -> str:
 def on_restating(names: list[Name], is_cut: bool, others_follow: bool) -> str:
     named = _joined([f"'{name}'" for name in names])
     if others_follow:
-        return f"They restate {named}, which you already have, though other columns go along."
+        return f"They restate {named}, which you already have. They also differ in other columns."
     how = "cut up" if is_cut else "restate"
     leave = "it" if len(names) == 1 else "them"
     return f"They merely {how} {named}: leave {leave} out, or weigh {leave} less, to find more."
