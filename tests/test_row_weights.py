@@ -15,6 +15,7 @@ from tables import SORTS, random_case
 import gowerkit as gk
 from gowerkit import sklearn as gks
 from gowerkit.analysis.row_weights import read_row_weights
+from gowerkit.page.findings import examine
 from gowerkit.table import read_table
 
 R = json.loads((Path(__file__).parent / "r" / "row_weights.json").read_text())
@@ -143,6 +144,36 @@ def test_larger_whole_weights_are_copies_where_a_dense_cluster_needs_many_rows()
     assert_same(found.labels[copies], gk.hdbscan(table.iloc[copies], 30).labels)
 
 
+@pytest.mark.parametrize("scale", [1000, 0.01])
+def test_a_surveys_weights_in_a_simple_ratio_are_no_copies(scale):
+    random = np.random.default_rng(0)
+    table, y = pd.DataFrame(random.normal(size=(300, 3))), random.normal(size=300)
+    gappy = table.mask(random.random(table.shape) < 0.1)
+    simple = np.where(np.arange(300) % 3, 4.0, 1) * scale
+    nearly = simple * np.where(np.arange(300) % 3, 1, 1 + 1e-5)
+    assert (
+        gk.hdbscan(table, row_weights=simple).k
+        <= 5
+        < gk.hdbscan(table, row_weights=simple / scale).k
+    )
+    for job in (
+        lambda w: gk.cluster(table, range(2, 5), row_weights=w).probabilities,
+        lambda w: gks.GowerKNeighborsRegressor().fit(table, y, w).predict(table + 0.3),
+        lambda w: gk.impute(gappy, learn=False, row_weights=w),
+    ):
+        np.testing.assert_allclose(job(simple), job(nearly), atol=1e-3)
+
+
+def test_even_weights_are_copies_as_they_stand_and_equal_ones_change_nothing():
+    table, weights = survey(90).drop(columns="weight"), np.array([2, 2, 4] * 30)
+    copies, metric = np.arange(90).repeat(weights), gk.fit(table)
+    found = gk.hdbscan(table, row_weights=weights, metric=metric)
+    assert_same(found.labels[copies], gk.hdbscan(table.iloc[copies], metric=metric).labels)
+    for weight in 0.3, 2, 1500:
+        found = gk.cluster(table, 4, row_weights=np.full(90, weight))
+        assert_same(found.probabilities, gk.cluster(table, 4).probabilities)
+
+
 def survey(rows, seed=0):
     """Graduates are 41% of the rows and 6% of the population, in which the mean wage is 603."""
     random = np.random.default_rng(seed)
@@ -235,6 +266,14 @@ def test_the_commands_take_weights_or_refuse_them(command):
     filled = gk.impute(gk.read("g.csv"), row_weights="weight")
     assert_close(gk.read("f.csv")["wage"], filled["wage"], 1e-9)
     assert "takes no --row-weights" in command("outliers s.csv --row-weights weight", 1)[1]
+
+
+def test_the_reports_map_follows_the_weights():
+    table = survey(200)
+    found = gk.cluster(table, 3, row_weights="weight")
+    space = examine(read_table(table), found, [], found.metric).space
+    expected = gk.pcoa(table, row_weights="weight", metric=found.metric)
+    assert_close(space.coordinates, expected.coordinates, 1e-7)
 
 
 def test_an_arff_files_weights_become_a_column(tmp_path):

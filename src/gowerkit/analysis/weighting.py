@@ -2,14 +2,15 @@
 
 Estimates are those of repeated rows. But a weight is no evidence: tests and numbers of neighbours
 count each row once, unless the weights are so small and whole that they can be taken as copies.
-Only the ratios of the weights matter here.
+Of any others, only the ratios matter here.
 """
 
 import numpy as np
 
 from ..engine.terms import Floats, Integers
 
-# A rule of thumb. It is the usual number of neighbours, which a typical row must not fill alone.
+# The usual number of neighbours, which a typical row must not fill alone. Small whole weights may
+# also be a sample's: as copies, those of 1 to 10 doubled the clusters chosen in 13 public tables.
 _MANY_COPIES = 5
 _MOST_COPIES = 25  # a rule of thumb, which bounds the memory of a table of copies
 _WIDEST_RATIO = 1e12  # beyond which a row is lost in the rounding of a sum anyway
@@ -33,28 +34,23 @@ def effective_rows(weights: Floats) -> float:
 
 
 def copies_of(weights: Floats, places: int = 1) -> Integers | None:
-    """The least whole numbers in the ratios of the weights, if the copies of a typical row are too
-    few to fill so many places among the nearest."""
-    ratios = in_lightest(weights)
-    typical = ratios.sum() / effective_rows(ratios)
-    for lightest in range(1, int(np.ceil(max(places, _MANY_COPIES) / typical))):
-        copies = np.rint(ratios * lightest)
-        if np.abs(copies - ratios * lightest).max() < 1e-6:
-            return copies.astype(np.intp)
-    return None
+    """The weights in the user's own units, if they are whole and differ, and the copies of a
+    typical row are too few to fill so many places among the nearest."""
+    if (weights % 1).any() or weights[weights > 0].min() == weights.max():
+        return None
+    typical = np.average(weights, weights=weights / weights.max())
+    return weights.astype(np.intp) if typical < max(places, _MANY_COPIES) else None
 
 
 def counted_rows(weights: Floats, places: int = 1) -> tuple[Integers, Floats | None]:
     """The rows above 0: each once for each copy, or else once, with a weight of at least 1.
 
-    `places` is as for `copies_of`, but holds only for weights that are the least whole numbers.
+    `places` is as for `copies_of`.
     """
-    copies = copies_of(weights, min(places, _MOST_COPIES))
-    if copies is not None and not np.array_equal(copies, weights):  # then they are hardly counts
-        copies = copies_of(weights)
-    if copies is not None:
+    if (copies := copies_of(weights, min(places, _MOST_COPIES))) is not None:
         return np.arange(len(weights)).repeat(copies), None
-    return np.flatnonzero(weights), in_lightest(weights[weights > 0])
+    own = in_lightest(weights[weights > 0])
+    return np.flatnonzero(weights), own if own.max() > 1 else None
 
 
 def by_priority(weights: Floats, random: np.random.Generator) -> tuple[Integers, Floats]:

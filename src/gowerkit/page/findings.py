@@ -117,7 +117,7 @@ def examine(
         weights,
         gk.silhouette(members, labels, **job) if np.ptp(labels) else None,
         quick_assessment(table, clusters, **execution),
-        gk.pcoa(members, metric=clusters.metric, **execution) if members.rows > 2 else None,
+        gk.pcoa(members, **job) if members.rows > 2 else None,
         [
             row
             for row in gk.outliers(table, metric=metric, **execution).top(_MOST_UNUSUAL)

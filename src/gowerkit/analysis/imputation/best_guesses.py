@@ -59,9 +59,11 @@ class Models:
     def voters(
         self, model: VoteModel, rows: Integers, strata: Integers, scheduler: Scheduler
     ) -> Voters:
-        weights = None if self.pool.weights is None else self.pool.weights[rows]
+        weights, counts = (
+            None if each is None else each[rows] for each in (self.pool.weights, self.pool.counts)
+        )
         terms = model.terms(self.variables, rows, scheduler)
-        return Voters(terms, strata, self.settings.seed, scheduler, weights)
+        return Voters(terms, strata, self.settings.seed, scheduler, weights, counts)
 
     def _learn(
         self, donors: Donors, without: Block, scheduler: Scheduler

@@ -17,6 +17,7 @@ class Encoded(NamedTuple):
     values: Values
     strata: Integers  # -1 for one that the pool lacks
     weights: Floats | None = None  # of the pool's rows: 0, or 1 and more
+    counts: Floats | None = None  # the same in the user's own units
 
 
 class Request(NamedTuple):

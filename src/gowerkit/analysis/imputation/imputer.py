@@ -47,7 +47,8 @@ class Imputer:
         self.given, self.metric, self._settings = pool, metric_of(self._definition), settings
         pool = self._definition.align(pool)
         self._strata = Strata(pool, settings.by)
-        self._pool = Encoded(pool, values, _numbered(self._strata.of_table, pool), self.row_weights)
+        strata = _numbered(self._strata.of_table, pool)
+        self._pool = Encoded(pool, values, strata, self.row_weights, weights)
         self._donors: dict[Name, Donors] = {}
         self._rules = Rules(self._pool, self._donors_of)
 

@@ -84,7 +84,7 @@ class Predictor:
             definition, values, weights = prepare_weighted(
                 table, row_weights, metric, options, scheduler
             )
-        rows, self._width = np.arange(table.rows), target.width
+        rows, counts, self._width = np.arange(table.rows), weights, target.width
         if weights is not None:
             rows, weights = np.flatnonzero(weights), in_lightest(weights)
             target = Target(target.values[rows])
@@ -107,9 +107,8 @@ class Predictor:
             terms = self._model.terms(
                 self._definition.variables(values), None if weights is None else rows
             )
-            self._voters = Voters(
-                terms, strata, seed, scheduler, None if weights is None else weights[rows]
-            )
+            weighing = (None if each is None else each[rows] for each in (weights, counts))
+            self._voters = Voters(terms, strata, seed, scheduler, *weighing)
         self._tally = (
             Labels(self._voters, target.values, seed, self._width)
             if target.is_label

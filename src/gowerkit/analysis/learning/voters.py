@@ -42,7 +42,10 @@ class Ballots(NamedTuple):
 
 
 class Voters:
-    """The groups are numbered from 0, and after them come the strata. No weight is below 1."""
+    """The groups are numbered from 0, and after them come the strata.
+
+    No weight is below 1. `counts` are the same in the user's own units, where they may be copies.
+    """
 
     def __init__(
         self,
@@ -51,8 +54,9 @@ class Voters:
         seed: int,
         scheduler: Scheduler,
         weights: Floats | None = None,
+        counts: Floats | None = None,
     ) -> None:
-        self.weights = weights
+        self.weights, self._counts = weights, counts
         self.strata, self._searcher, self._stratified = strata, None, bool(strata.any())
         planes = [plane for term in terms for plane in term.planes]
         all_planes = [strata.astype(float), *planes]
@@ -88,7 +92,8 @@ class Voters:
         """How many of the k places each group fills."""
         if self.weights is None or not rule.exactly:
             return self.sizes
-        return np.bincount(self.of_row, copies_of(self.weights, rule.k)).astype(float)
+        copies = None if self._counts is None else copies_of(self._counts, rule.k)
+        return np.bincount(self.of_row, copies).astype(float)
 
     def nearest(
         self, terms: list[Term], strata: Integers, k: int, scheduler: Scheduler
