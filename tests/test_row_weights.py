@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from tables import SORTS, random_case
 
 import gowerkit as gk
+from gowerkit import dask as gkd
 from gowerkit import sklearn as gks
 from gowerkit.analysis.row_weights import read_row_weights
 from gowerkit.page.findings import examine
@@ -282,7 +283,13 @@ def test_an_arff_files_weights_become_a_column(tmp_path):
     assert gk.read(path, row_weights="w")["w"].to_list() == [5, 1, 0.5]
 
 
-@pytest.mark.parametrize("job", ["matrix", "nearest", "outliers", "Index"])
+@pytest.mark.parametrize("job", ["matrix", "nearest", "outliers", "Index", "fit", "duplicates"])
 def test_a_job_that_cannot_take_weights_says_so(job):
     with pytest.raises(gk.GowerError, match="counts every row once"):
         getattr(gk, job)(survey(50), row_weights="weight")
+
+
+def test_dask_and_the_transformer_say_so_too():
+    for job in gkd.fit, gkd.cluster, gks.GowerKNeighborsTransformer().fit_transform:
+        with pytest.raises(gk.GowerError, match=r"takes no sample_weight.* Except on Dask"):
+            job(survey(50), sample_weight="weight")

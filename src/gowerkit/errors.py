@@ -6,9 +6,13 @@ import numbers
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 class Place(NamedTuple):
@@ -148,13 +152,31 @@ def suggestion(name: Any, known: Iterable[Any]) -> str:
     return f"Choose from {listing(by_text.values(), 12)}."
 
 
-def refusal_of_row_weights(subject: str) -> list[Part]:
+def refusal_of_row_weights(subject: str, called: str = "row_weights") -> list[Part]:
     return [
         f"{subject} counts every row once, and takes no ",
-        Option("row_weights"),
-        ". Leave that out, and ignore the column that holds them. Row weights work in clustering, "
-        "silhouettes, the report, principal coordinates, prediction, imputation and matching.",
+        Option(called),
+        ". Leave that out, and ignore the column that holds them. Except on Dask, row weights work "
+        "in clustering, silhouettes, the report, principal coordinates, prediction, imputation and "
+        "matching.",
     ]
+
+
+def refuse_row_weights(keywords: Iterable[str]) -> None:
+    for keyword in keywords:
+        if keyword in ("row_weights", "sample_weight"):
+            raise GowerError(*refusal_of_row_weights("This function", keyword))
+
+
+def refusing_row_weights(job: Callable[_P, _R]) -> Callable[_P, _R]:
+    """For a job without `**options`, of which Python would only call the keyword unexpected."""
+
+    @wraps(job)
+    def checked(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
+        refuse_row_weights(keywords)
+        return job(*arguments, **keywords)
+
+    return checked
 
 
 @contextmanager

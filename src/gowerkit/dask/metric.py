@@ -8,10 +8,12 @@ import dask
 
 from .. import Gower
 from .._internal import piecewise_metric
+from ..errors import refusing_row_weights
 from ..typing import Automatic, Declared, Missing, Options
 from .partitions import Partition, Partitions, opaque, reduced, task
 
 
+@refusing_row_weights
 def fit(
     table: Any,
     columns: Mapping[Any, Declared] | None = None,

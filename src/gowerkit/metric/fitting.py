@@ -18,7 +18,7 @@ from ..errors import (
     Place,
     declaration,
     listing,
-    refusal_of_row_weights,
+    refuse_row_weights,
     suggestion,
     warn,
 )
@@ -137,11 +137,10 @@ def given_or_learnt(
     described: bool = False,
 ) -> tuple[Definition, list[Values]]:
     """The given metric or one fitted on all the tables, and their values. Means may be lacking."""
+    refuse_row_weights(options)
     for option in options.keys() - Options.__annotations__.keys():
         if option == "target":
             raise TypeError("Only fit takes a target. Pass metric=gowerkit.fit(table, target=...).")
-        if option in ("row_weights", "sample_weight"):
-            raise GowerError(*refusal_of_row_weights("This function"))
         known = [*Options.__annotations__, "metric", "threads", "progress"]
         raise TypeError(f"There is no option {option!r}. {suggestion(option, known)}")
     if metric is None:

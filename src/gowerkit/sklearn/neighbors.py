@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import Index, fit
 from .._internal import Table
 from .._util.result_table import counted
-from ..errors import GowerError, check_count, listing
+from ..errors import GowerError, check_count, listing, refusing_row_weights
 from .base import GowerEstimator
 
 Mode = Literal["distance", "connectivity"]
@@ -113,6 +113,7 @@ class GowerKNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMix
     _: KW_ONLY
     mode: Mode = "distance"
 
+    @refusing_row_weights
     def fit(self, X: Any, y: Any = None) -> Self:
         self._k()
         table, options = self._table_for(X, y if self._is_supervised else None), self._options
@@ -130,6 +131,7 @@ class GowerKNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMix
         """A sparse matrix, with a row for each row of X and a column for each training row."""
         return self._graph(self._new_table(X), self._entries, self.mode)
 
+    @refusing_row_weights
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         self.fit(X, y)
         if self._entries == 1:

@@ -12,7 +12,7 @@ from ...errors import (
     Option,
     declaration,
     listing,
-    refusal_of_row_weights,
+    refuse_row_weights,
     suggestion,
     warn,
 )
@@ -50,9 +50,8 @@ def read_comparisons(
 
 
 def _refuse_options(options: Options) -> None:
+    refuse_row_weights(options)
     for option, value in options.items():
-        if option in ("row_weights", "sample_weight"):
-            raise GowerError(*refusal_of_row_weights("This function"))
         if option not in Options.__annotations__:
             known = ["columns", "literal", "metric", "threads", "progress"]
             raise TypeError(f"There is no option {option!r}. {suggestion(option, known)}")

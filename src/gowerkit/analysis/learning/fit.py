@@ -11,7 +11,7 @@ from ..._util.result_table import counted
 from ...columns.choice import Declared, choose_kinds
 from ...engine.scheduler import Progress, Scheduler
 from ...engine.terms import Floats
-from ...errors import GowerError, Option, Place, check_count, warn
+from ...errors import GowerError, Option, Place, check_count, refusing_row_weights, warn
 from ...metric.definition import Definition, Missing
 from ...metric.encoding import Values
 from ...metric.fitting import Options, described
@@ -22,6 +22,7 @@ from ...table import Name, Table, read_table
 _TARGET = Option("target")
 
 
+@refusing_row_weights
 def fit(
     table: Any,
     columns: Mapping[Any, Declared] | None = None,
