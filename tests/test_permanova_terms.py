@@ -245,3 +245,19 @@ def test_the_command_gives_what_the_library_does(command, penguins):
 )
 def test_the_command_refuses(command, line, message):
     assert message in command(f"test penguins.csv {line}", 1)[1]
+
+
+def test_codes_in_a_term_are_groups_and_dates_get_a_slope_however_written():
+    days = pd.Series(pd.to_datetime(["2018-12-30", "2019-01-02", "2019-03-01"]).repeat(8))
+    table = pd.DataFrame({"y": np.random.default_rng(0).normal(size=24), "site_id": [1, 2, 7] * 8})
+    expected = gk.permanova(table.assign(day=days), terms="factor(site_id) + day").terms
+    assert expected["df"] == [2, 1]
+    for written in days.dt.strftime("%Y-%m-%d"), days.dt.strftime("%Y%m%d").astype(int):
+        found = gk.permanova(table.assign(day=written), terms="site_id + day").terms
+        assert_close(found["r2"], expected["r2"])
+
+
+@pytest.mark.parametrize("formula", ["d ~ colour", "colour*(height+yield)", "log(height)"])
+def test_the_rest_of_r_s_notation_is_refused_with_what_works(formula):
+    with pytest.raises(gk.GowerError, match="only a formula's right side"):
+        gk.permanova(DESIGNS, terms=formula)

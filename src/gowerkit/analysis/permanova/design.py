@@ -9,9 +9,12 @@ import numpy as np
 from ..._util.distinct import distinct_rows, one_row_each
 from ..._util.machine import require_memory
 from ...engine.arrays import Floats, Integers, Mask
+from ...meanings.codes import Codes
+from ...meanings.dates import Dates
+from ...meanings.rules import find_meanings
 from ...table import Name, Numbers, Table
 from ...table.values import to_python
-from .formula import ModelTerm, Variable, name_of_term
+from .formula import ModelTerm, Variable, columns_in, name_of_term
 
 _COPIES = 6  # of a term's columns, while the model is fitted
 _MOST_PIECES = 12  # of a curve; a rule of thumb that bounds the time
@@ -25,9 +28,12 @@ class Design:
 
     @classmethod
     def of(cls, table: Table, terms: list[ModelTerm]) -> Self:
-        values, labels = {}, {}
+        """Codes get no slope, and dates get theirs however they are written."""
+        values, labels, meanings = {}, {}, find_meanings([table], columns_in(terms))
         for variable in dict.fromkeys(each for term in terms for each in term):
-            column = table[variable.column]
+            column, meaning = table[variable.column], meanings.get(variable.column)
+            if isinstance(meaning, Codes | Dates) and not variable.as_labels:
+                column = meaning.applied(column)
             if isinstance(column, Numbers) and not variable.as_labels:
                 values[variable] = column.values
             else:

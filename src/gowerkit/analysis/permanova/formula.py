@@ -11,6 +11,10 @@ from ...errors import GowerError, Option, suggestion
 from ...table import Name
 
 _FACTOR = re.compile(r"factor\((.+)\)")
+_NOTATION = (
+    "Give only a formula's right side, of plain names, factor(name), +, :, * and /. Write brackets "
+    "out, and put any other function of a column in the table."
+)
 
 
 class Variable(NamedTuple):
@@ -90,7 +94,8 @@ def _variable(given: Any, names: Sequence[Name]) -> Variable:
         return Variable(by_text[text])
     if found := _FACTOR.fullmatch(text):
         return _variable(found[1].strip(), names)._replace(as_labels=True)
-    raise GowerError(f"The table has no column {given!r} for a term. {suggestion(given, names)}")
+    advice = _NOTATION if set(text) & set("~()^`|") else suggestion(given, names)
+    raise GowerError(f"The table has no column {given!r} for a term. {advice}")
 
 
 def _is_column(given: Any, names: Sequence[Name]) -> bool:

@@ -60,7 +60,7 @@ class Pairwise(ResultTable):
 def compare_pairs(
     study: Study, term: Any, method: str, permutations: int | None, scheduler: Scheduler
 ) -> Pairwise:
-    if method not in _ADJUSTMENTS:
+    if not isinstance(method, str) or method not in _ADJUSTMENTS:
         raise GowerError(Option("adjust"), f" is {method!r}. {suggestion(method, _ADJUSTMENTS)}")
     design = study.design
     groups = {at: design.groups(design.terms[at]) for at in _chosen_terms(study, term)}

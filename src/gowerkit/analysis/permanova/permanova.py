@@ -57,8 +57,9 @@ def permanova(
         them are tried instead.
     terms : list, or a formula's text
         Names of columns, which are not compared; "a:b" or ("a", "b") for an interaction, "a*b" for
-        a + b + a:b, and "a/b" for a + a:b. Numbers get a slope, unless written as "factor(a)". A
-        row with a gap in a term is left out, with a note.
+        a + b + a:b, and "a/b" for a + a:b. Numbers and dates get a slope, unless written as
+        "factor(a)"; codes such as `site_id` are groups. A row with a gap in a term is left out,
+        with a note.
     marginal : bool
         Test each term given all the others, and not only those before it.
     strata : sequence, a column's name or a list of names, optional
