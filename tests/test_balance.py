@@ -185,3 +185,42 @@ def test_balance_of_every_kind():
 def test_balance_tells_midnight_from_noon():
     balance = gk.balance({"h": [23, 1]}, {"h": [11, 14]}, columns={"h": gk.Circular(24)})
     assert balance["level"] == ["sin", "cos"] and balance["before"][1] > 5
+
+
+def test_a_poor_balance_after_matching_on_a_score_gets_advice_that_helps():
+    random = np.random.default_rng(0)
+    cases, controls = ({"x": random.normal(mean, size=n)} for mean, n in ((1, 200), (0, 300)))
+    scores = [{"score": 2 * table["x"]} for table in (cases, controls)]
+    with pytest.warns(gk.GowerWarning, match="stays poor. Column 'x' .* Try reuse=None first"):
+        gk.balance(cases, controls, gk.match(*scores))
+    assert not gk.balance(cases, controls, gk.match(*scores, reuse=None)).poor
+
+
+def test_the_matched_table_keeps_row_names_and_long_keys():
+    cases = pd.DataFrame({"age": [30, 60], "key": [2**62 + 1, 2**62 + 3]}, index=["ann", "bo"])
+    controls = pd.DataFrame({"age": [59, 90, 31]}, index=["cy", "di", "ed"])
+    table = gk.match(cases, controls).table(cases, controls)
+    assert table.index.tolist() == ["ann", "ed", "bo", "cy"]
+    assert table["key"].dropna().tolist() == cases["key"].tolist()
+    assert cases["key"].dtype == np.int64
+
+
+def test_polars_columns_of_different_types_are_stacked_or_refused_by_name():
+    cases, controls = (
+        pl.DataFrame({"age": [30, 60], "ward": pl.Series(labels, dtype=pl.Enum(labels))})
+        for labels in (["a", "b"], ["a", "c"])
+    )
+    found = gk.match(cases[["age"]], controls[["age"]])
+    assert found.table(cases, controls)["ward"].to_list() == list("aabc")
+    assert found.table(cases, controls[["age"]])["ward"].dtype == cases["ward"].dtype
+    with pytest.raises(gk.GowerError, match=r"Column 'ward' holds .* no one column"):
+        found.table(cases, controls.with_columns(ward=pl.Series([[1], [2]])))
+
+
+def test_frames_that_were_sorted_after_matching_get_a_warning():
+    cases, controls = pd.DataFrame({"age": [60, 30]}), pd.DataFrame({"age": [59, 90, 31]})
+    found = gk.match(cases, controls)
+    with pytest.warns(gk.GowerWarning, match="The recipients have their index in another order"):
+        found.table(cases.sort_values("age"), controls)
+    with pytest.warns(gk.GowerWarning, match="The donors have their index in another order"):
+        gk.balance(cases, controls.sort_values("age"), found)

@@ -65,11 +65,16 @@ def read_mask(mask: Any, rows: int, index: Any) -> NDArray[np.bool_]:
 
 def warn_of_order(index: Any, given: Any, called: str, part: str = "") -> None:
     """Of a pandas series that lists the rows of a table with that index in another order."""
-    own: Any = getattr(given, "index", None)
-    if index is None or not hasattr(own, "is_unique") or own.equals(index):
-        return
-    if len(own) == len(index) and own.is_unique and index.is_unique and own.isin(index).all():
+    if is_reordered(index, getattr(given, "index", None)):
         warn(
             f"The {part}{called} have the table's index in another order, and are taken by "
             f"position. To go by the index, pass {called}.loc[table.index]."
         )
+
+
+def is_reordered(index: Any, other: Any) -> bool:
+    """Whether both are pandas indexes, of the same rows in different orders."""
+    if index is None or not hasattr(other, "is_unique") or other.equals(index):
+        return False
+    are_alike = len(other) == len(index) and other.is_unique and index.is_unique
+    return bool(are_alike and other.isin(index).all())

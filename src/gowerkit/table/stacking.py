@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from narwhals import dependencies as libraries
 
+from ..errors import GowerError, Place
 from .column import Integers
 from .filling import cells_at
 from .table import Table
@@ -21,12 +22,9 @@ def stacked_rows(
     """
     given = [d if t.collected is None else t.collected for d, t in zip(given, tables, strict=True)]
     if all(map(libraries.is_pandas_dataframe, given)):
-        pd = libraries.get_pandas()
-        rows = pd.concat(given).take(positions).reset_index(drop=True)
-        return pd.concat([pd.DataFrame(added), rows], axis=1)
+        return _of_pandas(given, positions, added)
     if all(map(libraries.is_polars_dataframe, given)):
-        pl = libraries.get_polars()
-        return pl.DataFrame(added).hstack(pl.concat(given, how="diagonal_relaxed")[positions])
+        return _of_polars(given, positions, added)
     columns: dict[Any, list[Any]] = {name: values.tolist() for name, values in added.items()}
     for name in dict.fromkeys(name for table in tables for name in table.names):
         cells: list[Any] = []
@@ -35,3 +33,36 @@ def stacked_rows(
             cells += cells_at(table.raw(name), every) if name in table else [None] * table.rows
         columns[name] = [cells[position] for position in positions.tolist()]
     return columns
+
+
+def _of_pandas(frames: Sequence[Any], positions: Integers, added: Mapping[str, Any]) -> Any:
+    pd, shared = libraries.get_pandas(), set.intersection(*(set(frame) for frame in frames))
+    frames = [frame.copy(deep=False) for frame in frames]
+    for frame in frames:
+        for name, dtype in frame.dtypes.items():
+            if name not in shared and dtype.kind in "iub":  # gaps would round long keys to floats
+                frame[name] = frame[name].convert_dtypes()
+    rows = pd.concat(frames).take(positions)
+    whole = pd.concat([pd.DataFrame(added), rows.reset_index(drop=True)], axis=1)
+    has_names = any(f.index.name is not None or f.index.dtype.kind not in "iu" for f in frames)
+    return whole.set_axis(rows.index) if has_names else whole
+
+
+def _of_polars(frames: Sequence[Any], positions: Integers, added: Mapping[str, Any]) -> Any:
+    pl, columns = libraries.get_polars(), []
+    for name in dict.fromkeys(name for frame in frames for name in frame.columns):
+        parts = [
+            frame.select(name) if name in frame else pl.DataFrame({name: [None] * len(frame)})
+            for frame in frames
+        ]
+        types = {part.dtypes[0] for part in parts} - {pl.Null}
+        if len(types) > 1:  # different lists of labels have no common type but text
+            parts = [part.with_columns(pl.selectors.enum().cast(pl.String)) for part in parts]
+        try:
+            columns.append(pl.concat(parts, how="vertical_relaxed").to_series().gather(positions))
+        except pl.exceptions.PolarsError:
+            held = " and ".join(sorted(map(str, types)))
+            raise GowerError(
+                Place(name), f" holds {held}, which fit in no one column. Rename or convert one."
+            ) from None
+    return pl.DataFrame(added).hstack(columns)

@@ -19,10 +19,12 @@ _CALIPER = 0.1  # standard deviations, so that the difference cannot stay notabl
 
 def warn_of_poor_balance(poor: list[Row], found: Any, whole: Table, listed: Definition) -> None:
     """`poor` has the worst row first. Columns that were not matched on may be outcomes, and
-    weights for a target neglect some columns on purpose."""
+    weights for a target neglect some columns on purpose. A score stands for all the columns."""
     is_known = isinstance(found, Matching)
     used = definition_of(found.metric) if is_known else listed
-    poor = [row for row in poor if row["column"] in used.weighed_sources]
+    sources = used.weighed_sources
+    if len(sources) > 1 or set(sources) & set(listed.weighed_sources):
+        poor = [row for row in poor if row["column"] in sources]
     if not poor or used.learnt == "target":
         return
     worst = poor[0]
@@ -35,7 +37,7 @@ def warn_of_poor_balance(poor: list[Row], found: Any, whole: Table, listed: Defi
         f", and {listing(others, 4)} by over 0.1. " if others else ". ",
     ]
     is_crowded = not is_known or found._is_crowded
-    warn(*parts, *_gentle(is_crowded, used), *_forcing(worst, whole, used))
+    warn(*parts, *_gentle(is_crowded, used), *_forcing(worst, whole, listed))
 
 
 def _gentle(is_crowded: bool, used: Definition) -> list[Part]:
@@ -57,7 +59,7 @@ def _gentle(is_crowded: bool, used: Definition) -> list[Part]:
     ]
 
 
-def _forcing(worst: Row, whole: Table, used: Definition) -> list[Part]:
+def _forcing(worst: Row, whole: Table, listed: Definition) -> list[Part]:
     """The option that makes pairs agree in the worst column."""
     name, cost = worst["column"], " forces a balance there, but may leave recipients unmatched."
     column = whole[name]
@@ -67,7 +69,7 @@ def _forcing(worst: Row, whole: Table, used: Definition) -> list[Part]:
         deviation = abs((worst["served"] - worst["matched"]) / worst["after"])
         if np.isfinite(size := _CALIPER * deviation):
             return [column_caliper(name, _two_digits(size)), cost]
-    if name in used.kinds and used.kinds[name].is_categorical:
+    if name in listed.kinds and listed.kinds[name].is_categorical:
         return [Option("by", name), cost]
     return ["A higher ", Option("weight", python="weight"), " for that column brings pairs nearer."]
 

@@ -20,6 +20,7 @@ from ...table.joining import join_tables
 from ...table.values import NUMBER, to_python
 from .advice import warn_of_poor_balance
 from .moments import MEANS, Design, compare, paired_z
+from .result import warn_if_reordered
 from .shared_columns import prepare_pair, weights_of_pair
 
 _MOST_LEVELS = 6
@@ -127,6 +128,8 @@ def balance(
     Variance ratios outside 0.5 to 2: 1 before, 0 after matching.
     """
     ours, theirs = read_rows(recipients, "recipients"), read_rows(donors, "donors")
+    if isinstance(indices, Neighbors):
+        warn_if_reordered(indices, (ours, theirs))
     own_weights, weights = weights_of_pair(ours, theirs, row_weights)
     definition = prepare_pair(ours, theirs, metric, options, Scheduler(), row_weights)[0]
     tables = [definition.align(ours), definition.align(theirs)]

@@ -6,10 +6,11 @@ import numpy as np
 
 from ..._util.result_table import counted
 from ...engine.terms import Floats
-from ...errors import GowerError, Option
+from ...errors import GowerError, Option, warn
 from ...metric.gower import Gower
 from ...neighbors.result import Neighbors
-from ...table import read_rows
+from ...table import Table, read_rows
+from ...table.row_labels import is_reordered
 from ...table.stacking import stacked_rows
 
 
@@ -66,8 +67,8 @@ class Matching(Neighbors):
         Returns
         -------
         table
-            A pandas or Polars frame if both tables are, and else a dict of columns. Before the
-            tables' own columns come:
+            A pandas or Polars frame if both tables are, and else a dict of columns. A pandas index
+            is kept if it is named or is not whole numbers. Before the tables' own columns come:
 
             - match_pair: the same number, from 1, for a recipient and its donors.
             - match_recipient: 1 for a recipient, and 0 for a donor.
@@ -92,6 +93,7 @@ class Matching(Neighbors):
                     f"There are {table.rows:,} {table.title}, but {rows:,} went into the matching. "
                     "Give the same rows, in the same order."
                 )
+        warn_if_reordered(self, tables)
         lines = self._lines(once)
         added = {f"{prefix}_{name}": values for name, values in lines.items()}
         for name in added:
@@ -123,3 +125,13 @@ class Matching(Neighbors):
                 }
             lines["weight"][lines["recipient"] == 0] *= len(used) / len(served)
         return lines
+
+
+def warn_if_reordered(found: Neighbors, tables: tuple[Table, Table]) -> None:
+    """The pairs are positions, which sorting a frame would give to other rows."""
+    for table, index in zip(tables, found._indexes, strict=True):
+        if is_reordered(index, table.index):
+            warn(
+                f"The {table.title} have their index in another order than when they were "
+                "matched, and are taken by position. Give them in the earlier order."
+            )
