@@ -138,6 +138,14 @@ def test_whole_weights_give_the_donors_of_repeated_rows(k):
     pd.testing.assert_frame_equal(found.iloc[copies], gk.impute(table.iloc[copies], k, **job))
 
 
+@pytest.mark.parametrize("method", ["latent", "kmedoids"])
+def test_larger_whole_weights_are_copies_where_k_is_given(method):
+    table, weights = survey(100).drop(columns="weight"), np.arange(100) % 20 + 1
+    copies, job = np.arange(100).repeat(weights), {"method": method, "metric": gk.fit(table)}
+    found = gk.cluster(table, 4, row_weights=weights, **job)
+    assert_same(found.labels[copies], gk.cluster(table.iloc[copies], 4, **job).labels)
+
+
 def test_larger_whole_weights_are_copies_where_a_dense_cluster_needs_many_rows():
     table, weights = survey(150).drop(columns="weight"), np.arange(150) % 10 + 1
     copies = np.arange(150).repeat(weights)

@@ -12,7 +12,7 @@ from ..engine.terms import Floats, Integers
 # The usual number of neighbours, which a typical row must not fill alone. Small whole weights may
 # also be a sample's: as copies, those of 1 to 10 doubled the clusters chosen in 13 public tables.
 _MANY_COPIES = 5
-_MOST_COPIES = 25  # a rule of thumb, which bounds the memory of a table of copies
+MOST_COPIES = 25  # a rule of thumb, which bounds the memory of a table of copies
 _WIDEST_RATIO = 1e12  # beyond which a row is lost in the rounding of a sum anyway
 
 
@@ -47,7 +47,7 @@ def counted_rows(weights: Floats, places: int = 1) -> tuple[Integers, Floats | N
 
     `places` is as for `copies_of`.
     """
-    if (copies := copies_of(weights, min(places, _MOST_COPIES))) is not None:
+    if (copies := copies_of(weights, min(places, MOST_COPIES))) is not None:
         return np.arange(len(weights)).repeat(copies), None
     own = in_lightest(weights[weights > 0])
     return np.flatnonzero(weights), own if own.max() > 1 else None

@@ -8,7 +8,7 @@ from ...engine.scheduler import Scheduler
 from ...engine.terms import Floats, Integers
 from ...errors import GowerError
 from ...sums import Patterns
-from ..weighting import counted_rows
+from ..weighting import MOST_COPIES, counted_rows
 from .method import Data, Fit, Method, Settings
 
 
@@ -33,8 +33,10 @@ def fit_counted(
     method: Method, data: Data, weights: Floats | None, settings: Settings, scheduler: Scheduler
 ) -> tuple[Fit, Counted]:
     """The fit to the rows that count, and those rows."""
-    # A method's own options count rows, as a number of neighbours does.
-    counted = Counted.of(data, weights, min(settings.options.values(), default=1))
+    # A method's own options count rows, as a number of neighbours does. With k given, no
+    # conclusion rests on how many rows there are.
+    places = min(settings.options.values(), default=1 if settings.is_choice else MOST_COPIES)
+    counted = Counted.of(data, weights, places)
     try:
         fit = method.fit(counted.data, settings, scheduler)
     except GowerError as error:
