@@ -10,6 +10,7 @@ import reference
 from helpers import allow_undefined, assert_close, assert_same
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
 
 import gowerkit as gk
 from gowerkit.columns import trigrams
@@ -125,6 +126,18 @@ def test_clusters_learning_and_drift_see_a_shared_word(tmp_path):
     assert gk.drift(table[is_firm], table[~is_firm], **TEXT).changed == ["name"]
     gk.report(table[["name"]], tmp_path / "report.html", k=2, **TEXT)
     assert "holdings" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_words_that_go_together_make_clusters_beside_noise():
+    random = np.random.default_rng(0)
+    topics, words = random.integers(4, size=600), np.arange(100, 120).reshape(4, 5).astype(str)
+    names = [" ".join(random.choice(words[topic], 2, replace=False)) for topic in topics]
+    table = pd.DataFrame({"name": names, "noise": random.normal(size=600)})
+    assert adjusted_rand_score(topics, gk.cluster(table, 4, **TEXT).labels) > 0.9
+    # But they do not outvote columns that go together.
+    groups = random.integers(3, size=600)
+    table[["x", "y", "z"]] = random.normal(3 * groups[:, None], size=(600, 3))
+    assert adjusted_rand_score(groups, gk.cluster(table, 3, **TEXT).labels) > 0.9
 
 
 @pytest.mark.parametrize("draw", [False, True])

@@ -15,9 +15,9 @@ import numpy as np
 from .._util.sampling import fixed_sample
 from ..columns import Kind
 from ..engine.scheduler import spans
-from ..engine.terms import Floats, Integers
+from ..engine.terms import Floats, Integers, Mask
 from ..table import Name
-from .binning import Codes, Feature, Intervals, Modes, choose_features, codes_of, one_hot
+from .binning import Codes, Feature, HasTag, Intervals, Modes, choose_features, codes_of, one_hot
 from .encoding import Values
 from .weights import Weights, summing_to_one
 
@@ -70,12 +70,18 @@ class Structure(NamedTuple):
         evidence = shared.clip(0) * is_other * np.where(repeats, _REPEATS_COUNT, 1)
         strengths = np.array([f.depth**2 if isinstance(f, Modes) else 1 for f in features])
         parts = np.bincount(variables, ~is_mode)[variables]
+        is_dependent = _is_beyond_chance(shared[is_other], errors[is_other])
+        if not is_dependent:
+            # Only now may a column's words vouch for each other, or one text could outvote all.
+            vouch = (shared > _ONE_PAIR * errors) & _found_together(features, codes, partners)
+            evidence += shared * vouch
+            parts[vouch.any(axis=1)] = 1
         return cls(
             features,
             fine,
             np.where(is_mode, entropies * strengths, evidence.sum(axis=1)),
             (1 + repeats.sum(axis=1)) ** -_SHARING / np.sqrt(parts) * strengths,
-            _is_beyond_chance(shared[is_other], errors[is_other]),
+            is_dependent,
         )
 
     @property
@@ -99,6 +105,15 @@ class Structure(NamedTuple):
         return summing_to_one(
             {name: own * factors.get(name, math.sqrt(_FLOOR)) for name, own in balanced.items()}
         )
+
+
+def _found_together(features: list[Feature], codes: Codes, partners: Integers) -> Mask:
+    """[feature, partner]: two words or tags that more rows share than chance would have it."""
+    is_tag = np.array([isinstance(each, HasTag) for each in features])
+    held = ((codes == 1) & is_tag[:, None]).astype(np.float32)
+    expected = np.outer(held.mean(axis=1), held[partners].sum(axis=1))
+    is_self = np.arange(len(features))[:, None] == partners
+    return np.asarray((held @ held[partners].T > expected) & ~is_self)
 
 
 def _coarse(codes: Codes) -> Codes:
