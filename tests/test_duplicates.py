@@ -84,6 +84,47 @@ def test_lists_without_duplicates_come_back_as_they_are():
         assert found.verdict.startswith("No duplicates")
 
 
+def test_people_who_were_entered_hundreds_of_times():
+    people, random = households(1000), np.random.default_rng(0)
+    truth = np.append(range(1000), np.arange(600) % 2)
+    table = people.iloc[truth[1000:]].copy()
+    for name in "first_name", "surname", "address":
+        cuts = random.integers(3 * table[name].str.len())  # most are past the end
+        table[name] = [
+            text[:cut] + "x" * int(cut < len(text)) + text[cut:]
+            for text, cut in zip(table[name], cuts, strict=True)
+        ]
+    assert f1(gk.duplicates(pd.concat([people, table])).groups, truth) > 0.98
+
+
+def test_a_short_list_with_duplicates_is_linked_to_itself():
+    table = households(8).iloc[[0, 1, 2, 3, 0, 4, 3, 5]].reset_index(drop=True)
+    table.loc[[4, 6], "surname"] += "e"
+    assert gk.duplicates(table, table).groups.tolist() == [0, 1, 2, 3, 0, 4, 3, 5] * 2
+
+
+@pytest.mark.parametrize("count", [12, 50])
+def test_households_are_linked_to_a_copy_of_their_list(count):
+    table = households(count)
+    assert gk.duplicates(table, table).groups.tolist() == [*range(count)] * 2
+
+
+def test_a_code_for_each_row_is_not_taken_for_a_name():
+    table, truth = with_copies(households(600), 100)
+    table = table.set_axis([*"abcde"], axis=1).assign(f=[f"C{at:05}" for at in range(700)])
+    assert f1(gk.duplicates(table).groups, truth) > 0.9
+
+
+def test_each_list_may_write_its_dates_in_its_own_way():
+    ours = households(50)
+    for written in "%Y-%m-%d", "%Y%m%d":
+        born = ours["born"].dt.strftime(written)
+        found = gk.duplicates(ours, ours.assign(born=born if "-" in written else born.astype(int)))
+        assert len(found.pairs) == 50 and min(found.pairs["born_evidence"]) > 3
+    with pytest.raises(gk.GowerError, match="'born' of other holds dates with a time zone"):
+        gk.duplicates(ours, ours.assign(born=ours["born"].dt.tz_localize("UTC")))
+
+
 def test_probabilities_are_about_right():
     table, truth = with_copies(households(2000)[["first_name", "surname", "town"]], 600)
     pairs = gk.duplicates(table).pairs.to_pandas()
@@ -233,6 +274,15 @@ def test_declared_kinds_and_a_fitted_metric_are_used():
         ({"name": ["Ada King", "ada king", "Alan Kay"]}, [0, 0, 1]),
         ({"name": ["Ada King", "Ada Knig", "Al Kay"], "born": [1815, 1815, 1940]}, [0, 0, 1]),
         ({"name": [f"Flat {at}" for at in range(9)], "rooms": [2] * 9}, list(range(9))),
+        (
+            {
+                "first": ["Anna", "Lisa", "Tom", "Tom"],
+                "last": ["Berg", "Berg", "Hill", "Hill"],
+                "born": ["1990-01-02", "1990-01-02", "1970-05-06", "1970-05-06"],
+                "address": ["1 Elm St", "1 Elm St", "9 Oak Rd", "9 Oak Road"],
+            },
+            [0, 1, 2, 2],
+        ),
         ({"name": ["Ada King"] * 3, "born": [1815] * 3}, [0, 0, 0]),
         (
             {"name": [None, "Ada King", None, "Alan Kay"], "born": [None, 1815, None, 1]},

@@ -19,7 +19,7 @@ from ...table import Name
 from .comparison import Comparison
 
 # On 50,000 historical figures, twice the block and a third more orders add 0.001 to F1.
-_NEIGHBOURS, _BLOCK, _ORDERS, _NEIGHBOURS_AN_ORDER = 20, 64, 12, 5
+NEIGHBOURS, _BLOCK, _ORDERS, _NEIGHBOURS_AN_ORDER = 20, 64, 12, 5
 _MOST_SEARCHED_WHOLE = 8_000  # records
 _LARGEST_CHANCE = 0.1  # of agreeing, for a variable to sort by
 _KEY_BITS = 21  # so that three keys fit in one integer
@@ -61,7 +61,7 @@ def candidate_pairs(
     sketches = _Sketches(_terms(comparisons, scheduler), sides)
     work = count**2 if sides is None else 2 * int(sides.sum()) * int((~sides).sum())
     if work <= _MOST_SEARCHED_WHOLE**2:
-        nearest = sketches.nearest(None, _NEIGHBOURS, scheduler)
+        nearest = sketches.nearest(None, NEIGHBOURS, scheduler)
     else:
         nearest = _nearest_in_blocks(comparisons, sketches, scheduler)
 
@@ -102,14 +102,14 @@ def _nearest_in_blocks(
     telling = sorted(comparisons, key=lambda own: own.chance / max(1, own.counts.sum()))
     telling = [own for own in telling[: _ORDERS // 2] if own.chance < _LARGEST_CHANCE] or telling
     orders = scheduler.quiet().map(partial(_order, telling), range(_ORDERS))
-    best = np.full((len(orders[0]), _NEIGHBOURS), _NONE)
+    best = np.full((len(orders[0]), NEIGHBOURS), _NONE)
 
     def improve(records: Integers) -> None:
         blocks = (np.arange(len(records)) // _BLOCK).astype(float)
         found = sketches.take(records).nearest(blocks, _NEIGHBOURS_AN_ORDER, Scheduler(1))
         both = np.sort(np.hstack([best[records], _renumbered(found, records)]))
         both[:, 1:][both[:, 1:] == both[:, :-1]] = _NONE
-        best[records] = np.sort(both)[:, :_NEIGHBOURS]
+        best[records] = np.sort(both)[:, :NEIGHBOURS]
 
     for number, stage in enumerate(scheduler.stages(_ORDERS)):
         # Each order's blocks start elsewhere, so that none parts the same records twice.

@@ -23,11 +23,12 @@ class Comparison(ABC):
     chance: float  # that two rows with values have the same one
     rarities: Floats  # [whether the other row has another value, value]
 
-    def keep(self, rows: Integers) -> None:
-        """From now on, the table has only these rows. This also sets what is counted on them."""
-        self.codes = self.codes[rows]
-        self.counts = counts = np.bincount(self.codes[self.codes >= 0])
-        known = float(counts.sum())
+    def count(self, rows: Integers) -> None:
+        """Set how common each value is, from these rows alone."""
+        codes = self.codes[rows]
+        counts = np.bincount(codes[codes >= 0], minlength=self.codes.max() + 1)
+        known = max(1.0, counts.sum())
+        self.counts = counts = counts.clip(1)
         self.chance = min(1.0, (float(counts @ (counts - 1)) + 1) / max(1.0, known * (known - 1)))
         # How often a value that only one row has will recur (Good 1953).
         repeat = np.clip(2 * (counts == 2).sum() / max(1, (counts == 1).sum()), _LEAST_REPEAT, 1)
@@ -35,6 +36,11 @@ class Comparison(ABC):
         third_rows = (counts - 2).clip(0) + np.minimum(repeat, by_parts)
         own_rows = counts - 1 + (min(1, known / SHORT_LIST) if self.is_text else 1)
         self.rarities = np.log(known / np.array([third_rows, own_rows]), dtype=np.float32)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether it gives each row a code of its own, which a duplicate would not share."""
+        return False
 
     def _value_chances(self) -> Floats:
         """For each value, a bound on the chance that a row has it, from the parts it is made of."""

@@ -60,7 +60,7 @@ class Variables:
             _stranger_rates(records, scheduler),
             np.array([own.is_text for own in comparisons]),
             np.isin(np.arange(len(comparisons)), naming_variables(comparisons)),
-            len(records),
+            len(records.counted),
         )
 
     @cached_property
@@ -111,9 +111,9 @@ class Variables:
 
 
 def _stranger_rates(records: Records, scheduler: Scheduler) -> Floats:
-    count = len(records)
+    count = len(records.counted)
     size = min(10 * count**2, max(_FEWEST_STRANGERS, min(_MOST_STRANGERS, 2 * count)))
-    first, second = fixed_generator().integers(count, size=(2, size))
+    first, second = records.counted[fixed_generator().integers(count, size=(2, size))]
 
     def tally(span: tuple[int, int]) -> list[Integers]:
         a, b = first[slice(*span)], second[slice(*span)]

@@ -15,10 +15,16 @@ LEAST_FOR_A_PAIR, _LEAST_FOR_GROUPS = 0.5, 0.2
 _MOST_PARTNERS = 30  # a row has about so many candidates, however large the other group is
 
 
-def average_linkage(count: int, first: Integers, second: Integers, chances: Floats) -> Integers:
-    """For each of so many records, the lowest in its group. Pairs not listed count as 0."""
-    leaders, sizes = np.arange(count), np.ones(count)
-    a, b, sums = first, second, chances
+def average_linkage(
+    count: int, first: Integers, second: Integers, chances: Floats, start: Integers | None = None
+) -> Integers:
+    """For each of so many records, the one that leads its group. Pairs not listed count as 0.
+
+    `start` has the leaders of groups that are known already.
+    """
+    leaders = np.arange(count) if start is None else start.copy()
+    sizes = np.bincount(leaders, minlength=count).astype(float)
+    a, b, sums = leaders[first], leaders[second], chances
     while True:
         a, b, sums = _summed(a, b, sums)
         smaller, larger = np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b])

@@ -9,6 +9,7 @@ from ..._util.sampling import fixed_sample
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers
 from .candidates import candidate_pairs
+from .crowds import are_close, find_crowds, too_large_to_link
 from .evidence import Pairs, Variables
 from .groups import average_linkage
 from .model import Model, Posteriors, fit_model, probability
@@ -28,7 +29,7 @@ class Links(NamedTuple):
 
     pairs: Pairs
     probabilities: Floats
-    leaders: Integers  # the lowest record of each one's group
+    leaders: Integers  # the record that stands for each one's group
     model: Model
     look_alikes: Floats  # how many candidates each of the model's classes has
 
@@ -40,6 +41,11 @@ def link(records: Records, scheduler: Scheduler) -> Links:
     copied = np.flatnonzero(records.copies > 1)
     first, second = np.append(copied, first), np.append(copied, second)
     pairs = _compared(records, variables, first, second, _HOPELESS, next(stages))
+    crowds = find_crowds(records, pairs, variables.are_names & variables.are_text)
+    if (crowds[records.counted] != records.counted).any():
+        records.count_only(np.unique(crowds[records.counted]), quiet)
+        variables = Variables.of(records, quiet)
+        pairs = _compared(records, variables, first, second, _HOPELESS, quiet)
     pairs, reworded = _with_rewordings(records, variables, pairs, quiet)
     model = _fitted(records, variables, pairs)
     log_odds, support, look_alikes = _judged(model, pairs, quiet)
@@ -53,7 +59,8 @@ def link(records: Records, scheduler: Scheduler) -> Links:
             chances[across], look_alikes[:] = probability(log_odds[across]), 0
     likely = np.flatnonzero(chances > _NEGLIGIBLE)
     pairs, chances = pairs.take(likely), chances[likely]
-    leaders = average_linkage(len(records), pairs.first, pairs.second, chances)
+    start = too_large_to_link(crowds)
+    leaders = average_linkage(len(records), pairs.first, pairs.second, chances, start)
     next(stages, None)
     return Links(pairs, chances, leaders, model, look_alikes)
 
@@ -76,6 +83,7 @@ def _compared(
         pairs = Pairs(a, b, levels, rarities, variables.anchors(levels, rarities), across)
         promise = variables.evidence(variables.prior_rates, levels, rarities).clip(-1).sum(axis=0)
         is_hopeful = promise - np.log(len(records)) > hopeless
+        is_hopeful |= are_close(levels, variables.are_names & variables.are_text)
         return pairs.take(np.flatnonzero(is_hopeful | pairs.are_anchors))
 
     return Pairs.joined(scheduler.map(compare, spans(len(first), PAIRS_A_TASK) or [(0, 0)]))

@@ -23,15 +23,18 @@ _MOST_FOR_ONE, _MOST_FOR_ALL = 0.05, 0.002
 
 
 def naming_variables(comparisons: list[Comparison]) -> list[int]:
-    """Those with a heading such as "name" or "title"; or else all varied text; or else all."""
+    """The first of these that tell records apart: those with a heading such as "name" or "title",
+    varied text other than serial codes, all varied text, and all."""
     slack = 3 / len(comparisons[0].codes)  # a short table cannot be very varied
     varied = [
         at
         for at, own in enumerate(comparisons)
         if own.is_text and own.chance < _MOST_FOR_ONE + slack
     ]
-    for chosen in [at for at in varied if _says_name(comparisons[at])], varied:
-        if chosen and math.prod(comparisons[at].chance for at in chosen) < _MOST_FOR_ALL + slack:
+    headed = [at for at in varied if _says_name(comparisons[at])]
+    worded = [at for at in varied if not comparisons[at].is_serial]
+    for chosen, leeway in (headed, slack), (worded, 0), (varied, slack):
+        if chosen and math.prod(comparisons[at].chance for at in chosen) < _MOST_FOR_ALL + leeway:
             return chosen
     return list(range(len(comparisons)))
 

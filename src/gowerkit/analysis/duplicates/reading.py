@@ -5,6 +5,7 @@ from typing import Any
 from ..._util.distinct import distinct_values
 from ...columns import Kind, Numeric, Text
 from ...columns.choice import choose_kinds, declared_kinds
+from ...columns.numeric import check_unit
 from ...engine.scheduler import Scheduler
 from ...errors import (
     GowerError,
@@ -24,7 +25,7 @@ from ...metric.fitting import Options, given_or_learnt, named_in
 from ...metric.gower import Gower
 from ...table import Column, Labels, Name, Numbers, Table
 from ...table.joining import join_tables
-from ...table.values import TEXT
+from ...table.values import NUMBER, TEXT
 from .comparison import Comparison
 from .measures import GapComparison, NumberComparison
 from .texts import TextComparison
@@ -80,12 +81,13 @@ def _inferred(tables: list[Table], options: Options) -> tuple[Table, dict[Name, 
         )
     if lone:
         warn(f"Left out {listing(lone)}, which only one table has.", category=GowerNote)
-    whole, numbers = join_tables(tables), []
+    numbers = []
     if not options.get("literal"):
+        whole = join_tables(tables)
         numbers = [name for name in free if len(free) > 1 and _numbers_rows(name, tables, whole)]
         free = [name for name in free if name not in numbers]
-        meanings = find_meanings(tables, free)
-        whole = with_meanings(whole, {n: own for n, own in meanings.items() if type(own) is Dates})
+        tables = _with_dates(tables, free)
+    whole = join_tables(tables)
     if numbers:
         warn(
             f"Left out {listing(numbers)}, which only numbers the rows; ",
@@ -97,7 +99,33 @@ def _inferred(tables: list[Table], options: Options) -> tuple[Table, dict[Name, 
     declared |= {name: None for name in lone if name in whole}
     absent = [name for name, own in declared.items() if not own and name in tables[-1]]
     columns = {name: own or "ignore" for name, own in declared.items()}
-    return whole, choose_kinds([whole.padded(absent)], columns)
+    kinds = choose_kinds([whole.padded(absent)], columns)
+    for name in kinds:
+        parts = [table[name] for table in tables if name in table]
+        if len(parts) > 1 and all(isinstance(part, Numbers) for part in parts):
+            check_unit(parts[1].numbers(), parts[0].numbers())
+    return whole, kinds
+
+
+def _with_dates(tables: list[Table], names: list[Name]) -> list[Table]:
+    """Each table may write its dates in its own way, but they must be dates in both."""
+    found = [find_meanings([table], names) for table in tables]
+    dates = [
+        name
+        for name in names
+        if all(
+            type(own.get(name)) is Dates or _is_dated(table[name])
+            for own, table in zip(found, tables, strict=True)
+        )
+    ]
+    return [
+        with_meanings(table, {name: own[name] for name in dates if name in own})
+        for own, table in zip(found, tables, strict=True)
+    ]
+
+
+def _is_dated(column: Column) -> bool:
+    return column.is_empty() or (isinstance(column, Numbers) and column.unit != NUMBER)
 
 
 def _numbers_rows(name: Name, tables: list[Table], whole: Table) -> bool:

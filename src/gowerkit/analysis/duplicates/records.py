@@ -30,14 +30,25 @@ class Records:
     comparisons: list[Comparison]
     of_rows: Integers  # each row's record
     are_other: Mask  # for each record, whether it is in the second table
+    counted: Integers  # those that show how common a value is; one for a row that both tables have
 
     @classmethod
     def of(cls, comparisons: list[Comparison], are_other: Mask, scheduler: Scheduler) -> "Records":
         columns = [(own.codes + 1, int(own.codes.max()) + 2) for own in comparisons]
-        of_rows = distinct_rows([*columns, (are_other.astype(int), 2)], len(are_other))
+        contents = of_rows = distinct_rows(columns, len(are_other))
+        if are_other.any():
+            sided = (contents, len(contents)), (are_other.astype(int), 2)
+            of_rows = distinct_rows(sided, len(are_other))
         firsts = one_row_each(of_rows)
-        scheduler.run(lambda comparison: comparison.keep(firsts), comparisons)
-        return cls(comparisons, of_rows, are_other[firsts])
+        for own in comparisons:
+            own.codes = own.codes[firsts]
+        records = cls(comparisons, of_rows, are_other[firsts], one_row_each(contents[firsts]))
+        records.count_only(records.counted, scheduler)
+        return records
+
+    def count_only(self, counted: Integers, scheduler: Scheduler) -> None:
+        self.counted = counted
+        scheduler.run(lambda comparison: comparison.count(counted), self.comparisons)
 
     def __len__(self) -> int:
         return len(self.are_other)

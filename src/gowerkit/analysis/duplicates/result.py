@@ -154,9 +154,10 @@ class Duplicates:
             ]
         if self._first_rows < rows:
             ours, theirs = np.split(self.groups, [self._first_rows])
+            both = int(np.isin(ours, theirs).sum())
             said.append(
-                f"{np.isin(ours, theirs).sum():,} of the first table's {counted(len(ours), 'row')} "
-                "are in the other too."
+                f"{both:,} of the first table's {counted(len(ours), 'row')} "
+                f"{'is' if both == 1 else 'are'} in the other too."
             )
         return " ".join([*said, *self._on_look_alikes()])
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._util.distinct import MIXER, distinct_values
-from ...columns.folding import SPACE, folded_characters
+from ...columns.folding import END, SPACE, folded_characters
 from ...columns.text import Texts
 from ...engine import forms
 from ...engine.terms import Floats, Integers, Term
@@ -15,6 +15,8 @@ from ...table import Name
 from .comparison import Comparison
 from .levels import FIRST_BAND, MISSING, Levels
 from .spellings import Spellings, Vectors, compare_codes, grade_texts, mark_slips, sort_keys
+
+_SERIAL_DIGITS = 0.4  # of the characters: below the share in a UUID, and above that in an address
 
 
 class TextComparison(Comparison):
@@ -39,6 +41,12 @@ class TextComparison(Comparison):
         squares = np.log((len(starts) + 1) / np.bincount(codes, minlength=len(keys))) ** 2
         norms = np.sqrt(self._over_trigrams(np.add, squares))
         self._vectors = Vectors(codes, starts[chosen], starts[chosen + 1], squares, norms)
+
+    @property
+    def is_serial(self) -> bool:
+        characters = self._letters.characters[self._letters.characters != END]
+        digits = np.count_nonzero((characters >= ord("0")) & (characters <= ord("9")))
+        return bool(self.counts.max() == 1 and digits > _SERIAL_DIGITS * len(characters))
 
     @cached_property
     def _word_codes(self) -> tuple[Integers, Integers]:
