@@ -37,8 +37,10 @@ class Partials:
 
         def work(span: tuple[int, int]) -> None:
             x, y = self._x.take(x_rows[slice(*span)]), self._y.take(y_rows[slice(*span)])
+            doubles = np.empty(len(x.panels.bytes) * LANES)  # or each dtype would compile a kernel
             for plan, own in zip(self._plans, out, strict=True):
-                score_pairs(plan, x.panels, y.panels, own[span[0] :], 0, len(x.panels.bytes))
+                score_pairs(plan, x.panels, y.panels, doubles, 0, len(x.panels.bytes))
+                own[span[0] : span[0] + len(doubles)] = doubles
 
         size = max(_FEWEST_PAIRS_A_TASK, _CELLS_A_TASK // len(self._plans)) // LANES * LANES
         scheduler.run(work, spans(len(x_rows), size))
