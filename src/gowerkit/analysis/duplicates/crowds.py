@@ -9,30 +9,32 @@ import numpy as np
 from ...engine.terms import Integers, Mask
 from ...neighbors.graphs import component_labels
 from .candidates import NEIGHBOURS
-from .evidence import Pairs
 from .levels import FIRST_BAND, MISSING, Levels
+from .names import naming_variables
 from .records import Records
 
 # Rules of thumb: a crowd's least share of a short list, and too few values to have a majority.
 _LEAST_SHARE, _TOO_FEW_TO_VOTE = 0.1, 4
 
 
-def are_close(levels: Levels, are_names: Mask) -> Mask:
+def _are_close(levels: Levels, names: list[int]) -> Mask:
     """The pairs that agree on their names but for slips, and on three quarters of all variables."""
     differ = levels >= FIRST_BAND
     agree = ~differ & (levels != MISSING)
-    on_names = agree[are_names].any(axis=0) & ~differ[are_names].any(axis=0)
+    on_names = agree[names].any(axis=0) & ~differ[names].any(axis=0)
     return np.asarray(on_names & (agree.sum(axis=0) >= 3 * differ.sum(axis=0)))
 
 
-def find_crowds(records: Records, pairs: Pairs, are_names: Mask) -> Integers:
-    """The most typical record of each one's crowd, or else itself.
+def find_crowds(records: Records, first: Integers, second: Integers, levels: Levels) -> Integers:
+    """From the candidate pairs: the most typical record of each one's crowd, or else itself.
 
     Most of a crowd have the same value in each variable. That sets it apart from a firm's branches
     or a country's years, which are close too.
     """
-    close, typical = are_close(pairs.levels, are_names), np.arange(len(records))
-    parts = component_labels(len(records), (pairs.first[close], pairs.second[close], np.empty(0)))
+    names = [at for at in naming_variables(records.comparisons) if records.comparisons[at].is_text]
+    named = np.flatnonzero((levels[names] < FIRST_BAND).all(axis=0)) if names else np.empty(0, int)
+    close, typical = named[_are_close(levels[:, named], names)], np.arange(len(records))
+    parts = component_labels(len(records), (first[close], second[close], np.empty(0)))
     most_without = np.clip(_LEAST_SHARE * len(records), 1, NEIGHBOURS)
     large = np.flatnonzero(np.bincount(parts)[parts] > most_without)
     if not len(large):
@@ -44,7 +46,7 @@ def find_crowds(records: Records, pairs: Pairs, are_names: Mask) -> Integers:
         if all(own is not None for own in votes):
             centre = np.full_like(members, members[np.array(votes).sum(axis=0).argmax()])
             # A record with a gap can be close to two people, so a chain is not enough.
-            near = are_close(records.levels(centre, members), are_names)
+            near = _are_close(records.levels(centre, members), names)
             typical[members[near]] = centre[near]
     return typical
 

@@ -9,9 +9,10 @@ from ..._util.sampling import fixed_sample
 from ...engine.scheduler import Scheduler, spans
 from ...engine.terms import Floats, Integers
 from .candidates import candidate_pairs
-from .crowds import are_close, find_crowds, too_large_to_link
+from .crowds import find_crowds, too_large_to_link
 from .evidence import Pairs, Variables
 from .groups import average_linkage
+from .levels import Levels
 from .model import Model, Posteriors, fit_model, probability
 from .partners import exclusive_log_odds, have_each_thing_once
 from .records import PAIRS_A_TASK, Records
@@ -37,15 +38,14 @@ class Links(NamedTuple):
 def link(records: Records, scheduler: Scheduler) -> Links:
     stages, quiet = scheduler.stages(2), scheduler.quiet()
     first, second = candidate_pairs(records.comparisons, next(stages))
-    variables = Variables.of(records, quiet)
     copied = np.flatnonzero(records.copies > 1)
     first, second = np.append(copied, first), np.append(copied, second)
-    pairs = _compared(records, variables, first, second, _HOPELESS, next(stages))
-    crowds = find_crowds(records, pairs, variables.are_names & variables.are_text)
+    levels = _levels(records, first, second, next(stages))
+    crowds = find_crowds(records, first, second, levels)
     if (crowds[records.counted] != records.counted).any():
         records.count_only(np.unique(crowds[records.counted]), quiet)
-        variables = Variables.of(records, quiet)
-        pairs = _compared(records, variables, first, second, _HOPELESS, quiet)
+    variables = Variables.of(records, quiet)
+    pairs = _hopeful(records, variables, first, second, levels, _HOPELESS, quiet)
     pairs, reworded = _with_rewordings(records, variables, pairs, quiet)
     model = _fitted(records, variables, pairs)
     log_odds, support, look_alikes = _judged(model, pairs, quiet)
@@ -65,28 +65,37 @@ def link(records: Records, scheduler: Scheduler) -> Links:
     return Links(pairs, chances, leaders, model, look_alikes)
 
 
-def _compared(
+def _levels(records: Records, first: Integers, second: Integers, scheduler: Scheduler) -> Levels:
+    levels = np.empty((len(records.comparisons), len(first)), np.uint8)
+
+    def compare(span: tuple[int, int]) -> None:
+        levels[:, slice(*span)] = records.levels(first[slice(*span)], second[slice(*span)])
+
+    scheduler.run(compare, spans(len(first), PAIRS_A_TASK))
+    return levels
+
+
+def _hopeful(
     records: Records,
     variables: Variables,
     first: Integers,
     second: Integers,
+    all_levels: Levels,
     hopeless: float,
     scheduler: Scheduler,
 ) -> Pairs:
     """The pairs whose log-odds could be above `hopeless`."""
 
-    def compare(span: tuple[int, int]) -> Pairs:
+    def weigh(span: tuple[int, int]) -> Pairs:
         a, b = first[slice(*span)], second[slice(*span)]
-        levels = records.levels(a, b)
-        rarities = records.rarities(a, b)
+        levels, rarities = all_levels[:, slice(*span)], records.rarities(a, b)
         across = records.are_other[a] != records.are_other[b]
         pairs = Pairs(a, b, levels, rarities, variables.anchors(levels, rarities), across)
         promise = variables.evidence(variables.prior_rates, levels, rarities).clip(-1).sum(axis=0)
         is_hopeful = promise - np.log(len(records)) > hopeless
-        is_hopeful |= are_close(levels, variables.are_names & variables.are_text)
         return pairs.take(np.flatnonzero(is_hopeful | pairs.are_anchors))
 
-    return Pairs.joined(scheduler.map(compare, spans(len(first), PAIRS_A_TASK) or [(0, 0)]))
+    return Pairs.joined(scheduler.map(weigh, spans(len(first), PAIRS_A_TASK) or [(0, 0)]))
 
 
 def _with_rewordings(
@@ -99,7 +108,8 @@ def _with_rewordings(
     found = find_rewordings(records, names, anchors, scheduler) if records.are_other.any() else None
     if found is None:
         return pairs, None
-    across = _compared(records, variables, found.first, found.second, -np.inf, scheduler)
+    levels = _levels(records, found.first, found.second, scheduler)
+    across = _hopeful(records, variables, found.first, found.second, levels, -np.inf, scheduler)
     across = across._replace(are_anchors=across.are_anchors | found.are_anchors)
     return Pairs.joined([pairs.take(np.flatnonzero(~pairs.are_across)), across]), found.log_odds
 
