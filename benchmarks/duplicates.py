@@ -170,9 +170,9 @@ def f1(groups, entities):
 
 def candidate_recall(table, entities):
     """The share of the true pairs of distinct rows that are compared at all."""
-    with mock.patch.object(linking, "_compared", wraps=linking._compared) as compared:
+    with mock.patch.object(linking, "_levels", wraps=linking._levels) as compared:
         found = gk.duplicates(table)
-    records, _, first, second, *_ = compared.call_args.args
+    records, first, second, _ = compared.call_args.args
     own = entities[np.unique(records.of_rows, return_index=True)[1]]
     return found, ((own[first] == own[second]) & (first != second)).sum() / pairs_in(own)
 

@@ -125,6 +125,15 @@ def test_each_list_may_write_its_dates_in_its_own_way():
         gk.duplicates(ours, ours.assign(born=ours["born"].dt.tz_localize("UTC")))
 
 
+def test_a_few_repeats_of_rare_names_are_joined_and_of_common_answers_are_counted():
+    random = np.random.default_rng(0)
+    names = pd.Series(words(random, 1300, 9000) + " " + words(random, 1300, 9000))
+    names = pd.concat([names, pd.Series(["Quixote Lyxen", "Zygmunt Oczko"] * 2)])
+    assert gk.duplicates(names.to_frame()).groups[-4:].tolist() == [1300, 1301] * 2
+    answers = pd.DataFrame(random.integers(1, 4, (500, 4)))
+    assert f"Kept apart {answers.duplicated().sum()} exact" in gk.duplicates(answers).verdict
+
+
 def test_probabilities_are_about_right():
     table, truth = with_copies(households(2000)[["first_name", "surname", "town"]], 600)
     pairs = gk.duplicates(table).pairs.to_pandas()

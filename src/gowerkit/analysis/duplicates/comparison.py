@@ -10,7 +10,7 @@ from .levels import EQUAL, FIRST_BAND, MISSING, Levels
 
 # A shorter list cannot show how rare its texts are, so it is taken as part of one of this length.
 SHORT_LIST = 200
-_LEAST_REPEAT, _LEAST_BY_PARTS = 0.01, 0.003  # rules of thumb
+_LEAST_REPEAT, _LEAST_BY_PARTS = 0.01, 2e-4  # rules of thumb
 
 
 class Comparison(ABC):

@@ -159,7 +159,15 @@ class Duplicates:
                 f"{both:,} of the first table's {counted(len(ours), 'row')} "
                 f"{'is' if both == 1 else 'are'} in the other too."
             )
-        return " ".join([*said, *self._on_look_alikes()])
+        return " ".join([*said, *self._on_equal_rows(), *self._on_look_alikes()])
+
+    def _on_equal_rows(self) -> list[str]:
+        records = self._records
+        firsts = one_row_each(records.of_rows)[records.of_rows]
+        has_value = np.any([own.codes >= 0 for own in records.comparisons], axis=0)
+        count = int((has_value[records.of_rows] & (self.groups != self.groups[firsts])).sum())
+        repeats = counted(count, "exact repeat")
+        return [f"Kept apart {repeats} of a row, which chance could explain."] * bool(count)
 
     def _on_look_alikes(self) -> list[str]:
         """The class that agrees on the most variables, as a user may count it as duplicates."""
