@@ -174,7 +174,8 @@ class Duplicates:
         shared, sizes = self._links.model.shared, self._links.look_alikes
         large = np.flatnonzero(sizes >= max(2, _LEAST_MENTIONED * len(self._records)))
         agreeing = shared[large].mean(axis=1)
-        if agreeing.max(initial=0) <= 0.5:
+        # Without names, such pairs are only the near neighbours that any table has.
+        if agreeing.max(initial=0) <= 0.5 or self._links.model.variables.are_names.all():
             return []
         closest = large[agreeing.argmax()]
         differing = list(itertools.compress(self.columns, ~shared[closest]))
